@@ -1,0 +1,68 @@
+from .api.analyses import BaselineResult, PathResult, TestResult, compare, induce, path, test
+from .api.data import apply, inspect, sample_concepts
+from .api.estimators import MarkovClassifier, SubgroupClassifier, SubgroupRegressor
+from .api.models import export, to_pulp, to_pyomo
+from .api.solving import Result, read, solve
+from .baseline import theory
+from .errors import InputError
+from .problem.expressions import (
+    count,
+    excludes,
+    forbids,
+    has,
+    includes,
+    length,
+    mean,
+    requires,
+    score,
+    size,
+    total,
+    uses,
+)
+from .problem.problem import Problem
+from .problem.solution import Subgroup
+from .regularization.prepare import dual_floors
+from .regularization.rasch import fit_rasch
+from .report import plots
+
+__version__: str
+__all__ = [
+    "BaselineResult",
+    "InputError",
+    "MarkovClassifier",
+    "PathResult",
+    "Problem",
+    "Result",
+    "Subgroup",
+    "SubgroupClassifier",
+    "SubgroupRegressor",
+    "TestResult",
+    "apply",
+    "compare",
+    "count",
+    "dual_floors",
+    "excludes",
+    "export",
+    "fit_rasch",
+    "forbids",
+    "has",
+    "includes",
+    "induce",
+    "inspect",
+    "length",
+    "mean",
+    "path",
+    "plots",
+    "read",
+    "requires",
+    "sample_concepts",
+    "score",
+    "size",
+    "solve",
+    "test",
+    "theory",
+    "to_pulp",
+    "to_pyomo",
+    "total",
+    "uses",
+]

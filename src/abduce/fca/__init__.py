@@ -1,0 +1,1 @@
+"""Columns, conditions, scaling, and the formal context with its derivation operators."""

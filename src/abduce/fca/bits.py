@@ -1,0 +1,140 @@
+"""Row sets packed 64 to a word, and the vector loops over them.
+
+Every set is a whole number of vectors long, so the loops need no scalar tail. They are written as
+LLVM vectors, which LLVM lowers to whatever the processor has: on sets of a few words, the set-up
+of an auto-vectorised loop would cost more than the work.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from abduce.fca.jit import Bits, step
+
+LANES = 4
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, LANES)
+
+Body = Callable[[Any, Sequence[Any]], Any]
+
+
+def empty_sets(count: int, words: int) -> Bits:
+    """Zeroed sets that start on a cache line, so that no vector load straddles two."""
+    buffer = np.zeros(count * words + 8, np.uint64)
+    skip = -buffer.ctypes.data % 64 // 8
+    return buffer[skip : skip + count * words].reshape(count, words)
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def _vector_loop(arrays: Sequence[Any], body: Body, *, stores: bool) -> tuple[Any, Any]:
+    """An intrinsic of (*arrays, start, stop) that sums `body`, or stores it in the first array."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        *values, start, stop = arguments
+        data = [
+            context.make_array(kind)(context, builder, value).data
+            for kind, value in zip(arrays, values, strict=True)
+        ]
+        total = cgutils.alloca_once_value(builder, _VECTOR(None))
+        with cgutils.for_range_slice(builder, start, stop, _WORD(LANES)) as (word, _):
+            places = [builder.bitcast(builder.gep(p, [word]), _VECTOR.as_pointer()) for p in data]
+            value = body(builder, [builder.load(p, align=8, typ=_VECTOR) for p in places])
+            if stores:
+                builder.store(value, places[0], align=8)
+            else:
+                builder.store(builder.add(builder.load(total), value), total)
+        return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, builder.load(total))
+
+    return types.int64(*arrays, types.int64, types.int64), generate
+
+
+def _ones(builder: Any, vector: Any) -> Any:
+    return _call(builder, f"llvm.ctpop.v{LANES}i64", _VECTOR, vector)
+
+
+def _minus(builder: Any, left: Any, right: Any) -> Any:
+    return builder.and_(left, builder.not_(right))
+
+
+def _intrinsic(function: Callable[..., Any]) -> Callable[..., int]:
+    compiled: Callable[..., int] = intrinsic(function)
+    return compiled
+
+
+@_intrinsic
+def weigh(_: Any, rows: Any, kept: Any, mask: Any, unit: Any, start: Any, stop: Any) -> Any:
+    """The rows of `rows & mask` that are not in `kept`, each counted at its word's `unit`."""
+
+    def body(b: Any, v: Sequence[Any]) -> Any:
+        return b.mul(_ones(b, b.and_(_minus(b, v[0], v[1]), v[2])), v[3])
+
+    return _vector_loop((rows, kept, mask, unit), body, stores=False)
+
+
+@_intrinsic
+def count_outside(_: Any, rows: Any, kept: Any, start: Any, stop: Any) -> Any:
+    """How many of `rows` are not in `kept`."""
+    return _vector_loop((rows, kept), lambda b, v: _ones(b, _minus(b, *v)), stores=False)
+
+
+@_intrinsic
+def set_and(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> Any:
+    """out = left & right."""
+    return _vector_loop((out, left, right), lambda b, v: b.and_(v[1], v[2]), stores=True)
+
+
+@_intrinsic
+def set_or(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> Any:
+    """out = left | right."""
+    return _vector_loop((out, left, right), lambda b, v: b.or_(v[1], v[2]), stores=True)
+
+
+@_intrinsic
+def set_minus(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> Any:
+    """out = left & ~right."""
+    return _vector_loop((out, left, right), lambda b, v: _minus(b, v[1], v[2]), stores=True)
+
+
+@_intrinsic
+def and_either(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> Any:
+    """out &= left | right."""
+    return _vector_loop((out, left, right), lambda b, v: b.and_(v[0], b.or_(*v[1:])), stores=True)
+
+
+@_intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a word that has one."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.int64(types.uint64), generate
+
+
+@step
+def copy(out: Bits, rows: Bits) -> None:
+    set_and(out, rows, rows, 0, out.size)
+
+
+@step
+def has(rows: Bits, slot: int) -> int:
+    return np.int64(rows[np.uint64(slot >> 6)] >> np.uint64(slot & 63)) & 1  # type: ignore[return-value]
+
+
+@step
+def add(rows: Bits, slot: int) -> None:
+    rows[np.uint64(slot >> 6)] |= np.uint64(1) << np.uint64(slot & 63)
+
+
+@step
+def discard(rows: Bits, slot: int) -> None:
+    rows[np.uint64(slot >> 6)] &= ~(np.uint64(1) << np.uint64(slot & 63))

@@ -1,0 +1,57 @@
+"""Formal contexts that come as cross tables, and the concepts of a context."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from abduce.errors import InputError
+from abduce.fca.cells import plain, read_column
+from abduce.fca.context import Context
+from abduce.fca.jit import Mask
+from abduce.fca.labels import TRUTHS
+from abduce.fca.table import Source, Table
+
+_MARKS = TRUTHS | dict.fromkeys("x\u00d7\u2713+", True) | dict.fromkeys(".-", False)
+
+
+def as_context(table: Table, others: Collection[str]) -> Source:
+    """Every column as an attribute. The first may name the objects; `others` may hold anything."""
+    frame, attributes = table.source.frame, {}
+    for place, name in enumerate(table.names):
+        column = read_column(frame[name], replace(table.rules(name), kind="nominal"))
+        marks = [_MARKS.get(str(plain(value)).casefold()) for value in column.values]
+        # A 0/1 outcome keeps its blanks, which are missing values and not absent crosses.
+        if None not in marks and not (
+            name in others and False in marks and "." not in column.values
+        ):
+            attributes[name] = column.spread(np.array(marks, bool), False)
+        elif name not in others and place == 0:
+            frame = frame.set_index(name)
+        elif name not in others:
+            reason = "is no cross. A cross table holds X or blank, 1 or 0, true or false"
+            raise table.rules(name).error(column, marks.index(None), reason)
+    if not attributes:
+        raise InputError("The cross table has no attributes.")
+    cells = pd.DataFrame({n: attributes.get(n, frame[n].array) for n in frame}, index=frame.index)
+    return replace(table.source, frame=cells, kinds=dict.fromkeys(attributes, "attribute"))
+
+
+def attribute_extents(context: Context) -> Iterator[tuple[int, int, Mask]]:
+    """The chain, level and rows of every condition."""
+    for chain in range(context.size):
+        depths = context.depths(chain)
+        for level in range(1, context.chains.top[chain] + 1):
+            yield chain, level, depths >= level
+
+
+def count_concepts(context: Context, most: int = 100_000) -> int | None:
+    """The number of concepts, or None if there are more than `most`."""
+    extents = {(1 << context.rows) - 1}
+    for _, _, rows in attribute_extents(context):
+        own = int.from_bytes(np.packbits(rows, bitorder="little").tobytes(), "little")
+        extents |= {extent & own for extent in extents}
+        if len(extents) > most:
+            return None
+    return len(extents)

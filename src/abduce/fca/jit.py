@@ -1,0 +1,66 @@
+"""How kernels are compiled.
+
+No kernel allocates: callers pass every array in. That lets numba drop reference counting, which
+otherwise dominates short loops over tuples of arrays, and it halves the time to compile.
+"""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Codes = NDArray[np.int32]
+Bits = NDArray[np.uint64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_ALWAYS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile an entry point: cached on disk, and free of the GIL so that threads can share it."""
+    return cast(F, numba.njit(cache=True, nogil=True, **_ALWAYS)(function))
+
+
+def step(function: F) -> F:
+    """Compile a function that only kernels call, into its callers."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_ALWAYS)(function))
+
+
+class _Compilations(event.Listener):  # type: ignore[misc]
+    """Announces the first compilation, and adds up their time for clocks to leave out."""
+
+    seconds = 0.0
+    _depth = 0
+    _since = 0.0
+
+    def on_start(self, started: Any) -> None:
+        if self._depth == 0:
+            self._since = time.perf_counter()
+            if not self.seconds and started.data["dispatcher"].__module__.startswith("abduce"):
+                logging.getLogger("abduce").warning(
+                    "Compiling for this machine. This happens once and takes about 20 seconds."
+                )
+        self._depth += 1
+
+    def on_end(self, ended: Any) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            self.seconds += time.perf_counter() - self._since
+
+
+_compilations = _Compilations()
+event.register("numba:compile", _compilations)
+
+
+def now() -> float:
+    """A clock in seconds that stands still during compilation."""
+    return time.perf_counter() - _compilations.seconds

@@ -1,0 +1,54 @@
+"""When two labels are the same, and in which order labels stand."""
+
+import re
+import unicodedata
+from typing import Any
+
+TRUTHS = {"yes": True, "y": True, "true": True, "t": True, "1": True, "1.0": True}
+TRUTHS |= {"no": False, "n": False, "false": False, "f": False, "0": False, "0.0": False}
+
+
+def tidy(label: Any) -> str:
+    return unicodedata.normalize("NFC", " ".join(str(label).split()))
+
+
+def same_word(label: Any) -> str:
+    """Equal for spellings of one word. Short codes keep their case: Aa and aa are genotypes."""
+    text = tidy(label)
+    folded = text.casefold()
+    return folded if len(text) > 2 or folded in TRUTHS or folded in ("m", "ja") else text
+
+
+def as_number(label: Any) -> int | float | None:
+    for kind in (int, float):
+        try:
+            return kind(str(label))
+        except ValueError:
+            continue
+    return None
+
+
+def natural_key(label: Any) -> list[tuple[float, str]]:
+    """Sorts "2 rooms" before "10 rooms", and "$5,000" before "$10,000"."""
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", str(label).casefold())
+    parts = re.findall(r"((?:^-)?\d+(?:\.\d+)?)|(\D)", text)
+    return [(float(number), "") if number else (float("inf"), sign) for number, sign in parts]
+
+
+def find(wanted: Any, values: list[Any]) -> int | None:
+    """The place of a value that a user named, whatever its case or type."""
+    text, number = tidy(wanted), as_number(wanted)
+    truth = TRUTHS.get(text.casefold())
+    for same in (
+        lambda value: str(value) == text,
+        lambda value: same_word(value) == same_word(text),
+        lambda value: number is not None and not isinstance(value, str) and value == number,
+        lambda value: not isinstance(wanted, str) and as_number(value) == number is not None,
+        lambda value: (
+            bool in (type(value), type(wanted)) and TRUTHS.get(str(value).casefold(), 2) == truth
+        ),
+    ):
+        for place, value in enumerate(values):
+            if same(value):  # type: ignore[no-untyped-call]
+                return place
+    return None
