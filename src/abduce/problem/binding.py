@@ -1,0 +1,243 @@
+"""Expressions bound to data: from names and Series to linear forms in integers."""
+
+from collections import Counter
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from abduce.errors import InputError, listing
+from abduce.fca.conditions import locate
+from abduce.fca.context import OPERATORS, Context
+from abduce.fca.jit import Floats, Mask
+from abduce.fca.table import Table
+from abduce.problem import outcomes
+from abduce.problem.expressions import Constraint, Expression, Mean, Term
+from abduce.problem.linear import Flag, Form, Inequality
+from abduce.problem.options import Options
+from abduce.problem.outcomes import Variable
+from abduce.problem.parsing import parse_description
+from abduce.problem.weights import Weights, combine, contrast
+
+
+class Binding:
+    def __init__(self, table: Table, context: Context, options: Options) -> None:
+        self.table, self.context, self.options = table, context, options
+        self.sign = -1 if options.direction == "low" else 1
+        self._scores: dict[str, Weights] = {}
+
+    def check(self) -> None:
+        options, table = self.options, self.table
+        if options.target:
+            outcomes.check_codes(table.whole(options.target), "target", options.nominal)
+        for name in options.all_co_outcomes:
+            outcomes.check_codes(table.whole(name), "co-outcome", options.nominal)
+            self.score(name)
+        _ = self.target_weights
+        if options.quality in ("chi-square", "information-gain") and not self.target.binary:
+            raise InputError(f"The quality {options.quality} needs a 0/1 target.")
+
+    @cached_property
+    def cases(self) -> Weights:
+        return outcomes.case_weights(self.table, self.options.weights)
+
+    @cached_property
+    def target(self) -> Variable:
+        options, table = self.options, self.table
+        if options.target is None:
+            name = str(options.objective)
+            return Variable(name, outcomes.complete_numbers(table, name, "row weights"))
+        positive = options.positive
+        if options.each_class:
+            positive = str(outcomes.classes(table.whole(options.target))[0])
+        return outcomes.target(table, options.target, positive)
+
+    @cached_property
+    def treatment(self) -> Variable | None:
+        if self.options.treatment is None:
+            return None
+        treated = outcomes.target(self.table, self.options.treatment, None, "treatment")
+        if not treated.binary or (np.ptp(treated.values) == 0 and not self.table.resampled):
+            raise InputError(f"The treatment {treated.name!r} must have two arms, 0/1 or yes/no.")
+        return treated
+
+    @cached_property
+    def response(self) -> Floats:
+        """What the score is about: the target or, in a trial, its contrast between the arms."""
+        if self.treatment is None:
+            return self.target.values
+        return outcomes.treatment_contrast(self.target.values, self.treatment.values, self.cases)
+
+    @cached_property
+    def excess(self) -> float:
+        """What a score of 1 is in the target's units: the sum of the positive d (v - mean)."""
+        cases, values = self.cases.floats(), self.response
+        if self.treatment is not None:
+            treated = self.cases.whole @ self.treatment.values
+            values = values / max(1.0, treated * (self.cases.mass - treated))
+        return float(cases @ np.maximum(values - cases @ values / cases.sum(), 0))
+
+    @cached_property
+    def target_weights(self) -> Weights:
+        if self.options.target is None:
+            return Weights.of(self.sign * self.response)
+        return self.contrast(self.sign * self.response, f"target {self.target.name!r}")
+
+    def contrast(self, values: Floats, what: str) -> Weights:
+        weights = contrast(values, self.cases)
+        if weights is None and not self.table.resampled:
+            raise InputError(f"The {what} is constant, so no subgroup can differ from the rest.")
+        return weights or Weights(np.zeros(self.table.rows, np.int64))
+
+    def variable(self, argument: Any, what: str) -> Variable:
+        """A column or Series as numbers."""
+        if not isinstance(argument, str):
+            column = self.table.outside(argument, what)
+            return outcomes.measure(column, column, f"argument of {what}")
+        name = self.table.resolve(argument)
+        if name == self.target.name:
+            return self.target
+        role = "co-outcome" if name in self.options.all_co_outcomes else f"argument of {what}"
+        return outcomes.measure(self.table.whole(name), self.table.column(name), role)
+
+    def oriented(self, name: str) -> Floats:
+        """A co-outcome, pointing the way that the subgroup should go."""
+        sign = -self.sign if name in self.options.reverse else self.sign
+        return sign * self.variable(name, "score()").values
+
+    def score(self, argument: Any) -> Weights:
+        if argument is None:
+            return self.target_weights
+        if not isinstance(argument, str):
+            return self.contrast(self.sign * self.variable(argument, "score()").values, "Series")
+        name = self.table.resolve(argument)
+        if name not in self._scores:
+            self._scores[name] = self.contrast(self.oriented(name), f"co-outcome {name!r}")
+        return self._scores[name]
+
+    @cached_property
+    def sum_score(self) -> Weights:
+        """The weights of the co-outcomes' row sum. A missing answer counts as that item's mean."""
+        items = np.array([self.oriented(name) for name in self.options.all_co_outcomes])
+        missing, cases = np.isnan(items), self.cases.floats()
+        if missing.any():
+            means = np.nansum(items * cases, axis=1) / np.maximum(~missing @ cases, 1e-300)
+            items = np.where(missing & ~missing.all(axis=0), means[:, None], items)
+        return self.contrast(items.sum(axis=0), "sum of the co-outcomes")
+
+    def rows(self, argument: Any, what: str) -> Mask:
+        """The rows that a 0/1 column, a description or a boolean Series marks."""
+        if isinstance(argument, str) and not self.table.has(argument):
+            return parse_description(argument, self.table).mask(self.table)
+        marks = self.variable(argument, what)
+        if not marks.binary:
+            raise InputError(f"{what} needs true and false values, or a description of rows.")
+        return marks.values == 1  # type: ignore[no-any-return]
+
+    def labelled_rows(self, argument: Any, what: str) -> Mask:
+        if isinstance(argument, str) or pd.api.types.is_bool_dtype(pd.Series(argument)):
+            return self.rows(argument, what)
+        labels = pd.Index(np.atleast_1d(argument))
+        if len(absent := labels.difference(self.table.index)) and not self.table.resampled:
+            raise InputError(
+                f"{what}: no row with a target is labelled {listing(absent.tolist())}."
+            )
+        return self.table.index.isin(labels)
+
+    def flag(self, term: Term) -> Flag:
+        context, chains = self.context, self.context.chains
+        if term.function == "uses":
+            name = self.table.resolve(str(term.argument))
+            if name not in context.positions:
+                raise InputError(f"{term}: column {name!r} gives no conditions.")
+            if term.side not in (None, *OPERATORS):
+                raise InputError(f"{term}: the operators are {listing(OPERATORS)}.")
+            own = chains.column == context.positions[name]
+            if term.side is not None:
+                own &= chains.operator == OPERATORS.index(term.side)
+            return tuple((int(c), 1, int(chains.top[c])) for c in np.flatnonzero(own))
+        conditions = parse_description(str(term.argument), self.table).conditions
+        if len(conditions) != 1:
+            raise InputError(f"{term.argument!r} must be a single condition.")
+        if place := locate(context, conditions[0]):
+            return ((place[0], place[1], place[1]),)
+        if self.table.resampled:
+            return ()
+        raise InputError(
+            f"{conditions[0]} is not among the conditions. Ordered columns have > and <= between "
+            "their values or bins, nominal ones have ==, and != needs --negations."
+        )
+
+    def columns_of(self, term: Term) -> list[str]:
+        """The columns whose cells a term reads, as far as names tell."""
+        argument = term.argument
+        name = argument if isinstance(argument, str) else str(getattr(argument, "name", ""))
+        if self.table.has(name):
+            return [self.table.resolve(name)]
+        if not isinstance(argument, str):
+            return []
+        return [c.column for c in parse_description(argument, self.table).conditions]
+
+    def weighted(self, values: Floats) -> Weights:
+        return Weights.of(np.nan_to_num(values)).times(self.cases)
+
+    def _term(self, term: Term) -> Form:
+        function, argument, what = term.function, term.argument, f"{term.function}()"
+        nothing = Weights(np.zeros(self.table.rows, np.int64))
+        match function:
+            case "score":
+                return Form(self.score(argument))
+            case "sum_score":
+                return Form(self.sum_score)
+            case "rasch":
+                return Form(self.contrast(self.sign * argument, "Rasch target"))
+            case "size":
+                return Form(Weights(nothing.whole + 1))
+            case "count":
+                return Form(Weights(self.rows(argument, what).astype(np.int64)))
+            case "total":
+                return Form(self.weighted(self.variable(argument, what).values))
+            case "sum":
+                return Form(Weights.of(np.nan_to_num(self.variable(argument, "maximize()").values)))
+            case "among":
+                return Form(Weights(self.labelled_rows(argument, "excludes()").astype(np.int64)))
+            case "missed":
+                marked = self.labelled_rows(argument, "includes()").astype(np.int64)
+                return Form(Weights(-marked), constant=Fraction(int(marked.sum())))
+            case "length":
+                return Form(nothing, per_condition=Fraction(1))
+        return Form(nothing, {self.flag(term): Fraction(1)})
+
+    def form(self, expression: Expression) -> Form:
+        forms = [(factor, self._term(term)) for factor, term in expression.terms]
+        if len(forms) == 1 and forms[0][0] == 1:
+            return replace(forms[0][1], constant=forms[0][1].constant + expression.constant)
+        flags: Counter[Flag] = Counter()
+        for factor, form in forms:
+            flags.update({flag: factor * weight for flag, weight in form.flags.items()})  # type: ignore[misc]
+        nothing = (Fraction(0), Weights(np.zeros(self.table.rows, np.int64)))
+        return Form(
+            combine([(factor, form.rows) for factor, form in forms] or [nothing]),
+            {flag: Fraction(weight) for flag, weight in flags.items()},
+            sum((factor * form.per_condition for factor, form in forms), Fraction(0)),
+            sum((factor * form.constant for factor, form in forms), expression.constant),
+        )
+
+    def ratio(self, mean: Mean) -> tuple[Weights, Weights]:
+        """The numerator and the denominator of a mean."""
+        values = self.variable(mean.argument, "mean()").values
+        return self.weighted(values), self.weighted(np.isfinite(values).astype(np.float64))
+
+    def inequalities(self, constraint: Constraint, strictly: bool = False) -> list[Inequality]:
+        left, right = constraint.left, constraint.right
+        signs = {">=": (1,), "<=": (-1,), "==": (1, -1)}[constraint.sense]
+        if not isinstance(left, Mean):
+            return [self.form((left - right) * sign).at_least_zero(strictly) for sign in signs]
+        above, below = self.ratio(left)
+        parts = [[(Fraction(sign), above), (-sign * right.constant, below)] for sign in signs]
+        rows = [Form(combine(terms)).at_least_zero(strictly) for terms in parts]
+        observed = (below.whole > 0).astype(np.int64)
+        return rows if observed.all() else [*rows, Inequality(observed, 1)]

@@ -1,0 +1,131 @@
+"""Linear forms over packed row sets, for kernels.
+
+Dropping rows from a set *loses* a form its positive weights and *gains* it its negative ones.
+Each of the two sides is a few planes: a row mask with one multiplier for each word, so that a sum
+is a population count. Rows are laid out in the order of the objective, so one plane a side serves
+it even when its weights are real. Where planes cannot be exact, losses err low and gains err
+high. Bounds then stay valid, and the error shrinks with the set of rows still in doubt.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from abduce.fca import bits
+from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step
+from abduce.fca.sets import NONE, Sets
+
+LOSS, GAIN = 0, 1
+MOST_PLANES = 4
+_TOP = (1 << MOST_PLANES) - 1
+
+
+class Forms(NamedTuple):
+    """Form 0 is the objective; each other must reach its floor. Side 2f + GAIN is f's gain."""
+
+    weights: Ints  # [form, slot]
+    floor: Ints  # [form]
+    exact: Mask  # [form]: whether its planes are
+    planes: Ints  # [side]: its first plane
+    mask: Bits  # [plane, word]
+    unit: Ints  # [plane, word]
+    span: Ints  # [plane]: the words from and to which it is not zero
+    terms: Ints  # [form, flag]: the flags' weights, and last the weight of each condition
+    parts: Ints  # [part]: flag, chain, lowest cut, highest cut; in the order of the flags
+
+
+@kernel
+def fill_planes(forms: Forms) -> None:
+    words, plane = forms.mask.shape[1], 0
+    for side in range(2 * forms.floor.size):
+        weights, sign = forms.weights[side // 2], 1 - 2 * (side % 2)
+        count, start, stop = 1, words, 0
+        for word in range(words):
+            least, most, mask = 1 << 62, 0, 0
+            for bit in range(64):
+                size = sign * weights[64 * word + bit]
+                least, most = min(least, size if size > 0 else 1 << 62), max(most, size)
+                mask |= (size > 0) << bit
+            if most:
+                start, stop = min(start, word), word + 1
+                if least < most:
+                    forms.exact[side // 2] = False
+                    count = 1 if side < 2 else MOST_PLANES
+                forms.unit[plane, word] = least if side < 2 and side % 2 == LOSS else most
+                forms.mask[plane, word] = mask
+        if count > 1:
+            for word in range(start, stop):
+                unit = max(1, (forms.unit[plane, word] + _TOP - 1) // _TOP)
+                forms.mask[plane, word] = 0
+                for bit in range(64):
+                    size = max(0, sign * weights[64 * word + bit])
+                    units = (size + (unit - 1) * (side % 2)) // unit
+                    for digit in range(count):
+                        forms.unit[plane + digit, word] = unit << digit
+                        if units >> digit & 1:
+                            bits.add(forms.mask[plane + digit], 64 * word + bit)
+        for _ in range(count):
+            forms.span[plane, 0], forms.span[plane, 1] = start - start % bits.LANES, stop
+            plane += 1
+        forms.planes[side + 1] = plane
+
+
+@step
+def between(forms: Forms, side: int, rows: Bits, kept: Bits) -> int:
+    """One side's weight on the rows that are not in `kept`."""
+    total = 0
+    for plane in range(np.uint64(forms.planes[side]), np.uint64(forms.planes[side + 1])):
+        span = forms.span[plane]
+        total += bits.weigh(rows, kept, forms.mask[plane], forms.unit[plane], span[0], span[1])
+    return total
+
+
+@step
+def dropped(sets: Sets, forms: Forms, side: int, rows: Bits, cut: int) -> int:
+    """One side's weight on those of the rows that the cut drops."""
+    index = np.uint64(cut)
+    total = between(forms, side, rows, sets.table[np.uint64(sets.stored[index])])
+    for place in range(np.uint64(sets.begin[index]), np.uint64(sets.end[index])):
+        slot = sets.order[place]
+        weight = forms.weights[side >> 1, np.uint64(slot)] * (1 - 2 * (side & 1))
+        total += max(weight, 0) * bits.has(rows, slot)
+    return total
+
+
+@step
+def revalue(sets: Sets, forms: Forms, values: Ints, rows: Bits, before: Bits) -> None:
+    """Bring each form's exact sum from the set `before` to `rows`, and `before` with it."""
+    none = sets.table[NONE]
+    for form in range(values.size):
+        if forms.exact[form]:
+            gain = between(forms, 2 * form + GAIN, rows, none)
+            values[form] = between(forms, 2 * form + LOSS, rows, none) - gain
+            continue
+        total, weights = values[form], forms.weights[form]
+        for word in range(rows.size):
+            changed = rows[word] ^ before[word]
+            while changed:
+                slot = 64 * word + bits.lowest_bit(changed)
+                total += weights[np.uint64(slot)] * (2 * bits.has(rows, slot) - 1)
+                changed &= changed - np.uint64(1)
+        values[form] = total
+    bits.copy(before, rows)
+
+
+@step
+def described(sets: Sets, forms: Forms, form: int, low: Codes, high: Codes) -> int:
+    """The most that a form's terms on the description can add, with each chain in its range."""
+    total, each = 0, forms.terms[form, forms.terms.shape[1] - 1]
+    if each:
+        ends = high if each > 0 else low
+        for chain in range(ends.size):
+            total += each * (ends[chain] > sets.first[chain])
+    counted = -1
+    for part in range(forms.parts.shape[0]):
+        flag, chain = forms.parts[part, 0], forms.parts[part, 1]
+        least, most, weight = forms.parts[part, 2], forms.parts[part, 3], forms.terms[form, flag]
+        possible = max(low[chain], least) <= min(high[chain], most)
+        certain = least <= low[chain] and high[chain] <= most
+        if flag != counted and (possible if weight > 0 else certain):
+            total, counted = total + weight, flag
+    return total

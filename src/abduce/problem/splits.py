@@ -1,0 +1,58 @@
+"""Random splits of a problem's rows that keep the outcome's distribution in every part."""
+
+import numpy as np
+
+from abduce.errors import InputError
+from abduce.fca.jit import Ints, Mask
+from abduce.problem.problem import Problem
+
+
+def generator(seed: int, purpose: str, number: int = 0) -> np.random.Generator:
+    """A stream of its own for each task, so that no result depends on who runs which."""
+    return np.random.default_rng([seed, number, *purpose.encode()])
+
+
+def design(problem: Problem) -> tuple[Ints, Ints]:
+    """Each row's stratum and sampling unit. Units are numbered through the strata."""
+    table, codes = problem.table, []
+    for name, default in (
+        (problem.options.strata, 0),
+        (problem.options.unit, np.arange(table.rows)),
+    ):
+        column = None if name is None else table.column(name)
+        if column is not None and not column.observed.all():
+            raise InputError(
+                f"Column {name!r} lacks a value at {table.place(int(column.observed.argmin()))}."
+            )
+        codes.append(np.full(table.rows, default if column is None else column.codes, np.int64))
+    strata, units = codes
+    return strata, np.unique(strata * (units.max() + 1) + units, return_inverse=True)[1]
+
+
+def _ranks(problem: Problem, random: np.random.Generator) -> Ints:
+    """A rank for each row: by stratum, arm and outcome, else at random. A unit has one rank."""
+    strata, units = design(problem)
+    if problem.options.unit is None:
+        treatment = problem.binding.treatment
+        arms = strata if treatment is None else treatment.values
+        keys = (random.random(problem.rows), problem.binding.target.values, arms, strata)
+        return np.argsort(np.lexsort(keys))
+    home = np.zeros(units.max() + 1, np.int64)
+    home[units] = strata
+    return np.argsort(np.lexsort((random.random(len(home)), home)))[units]
+
+
+def folds(problem: Problem, count: int, random: np.random.Generator) -> Ints:
+    """Each row's fold. Neighbours in rank are dealt to the folds in a random order."""
+    ranks = _ranks(problem, random)
+    hands = random.permuted(np.tile(np.arange(count), (ranks.max() // count + 1, 1)), axis=1)
+    return hands.ravel()[ranks]
+
+
+def held_out(problem: Problem, share: float, random: np.random.Generator) -> Mask:
+    """This share of the rows, evenly spaced in rank."""
+    ranks = _ranks(problem, random) * share + random.random()
+    rows: Mask = np.floor(ranks + share) > np.floor(ranks)
+    if rows.all() or not rows.any():
+        raise InputError(f"A share of {share:g} leaves no rows in one of the two parts.")
+    return rows
