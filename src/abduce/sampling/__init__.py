@@ -1,0 +1,1 @@
+"""Markov chains on the concept lattice, and the warm start built on them."""

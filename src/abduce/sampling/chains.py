@@ -1,0 +1,130 @@
+"""Markov chains on a concept lattice (Vinogradov 2022, algorithms 1 and 2, on any context).
+
+A state is a concept, held as its intent: one cut of each chain. A step draws an object or an
+attribute uniformly, and applies Close-by-One:
+
+    CbO((A, B), g) = ((B & g')', B & g')        CbO((A, B), a) = (A & a', (A & a')')
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from abduce.fca import bits
+from abduce.fca.context import Chains, depth
+from abduce.fca.jit import Bits, Codes, Ints, step
+from abduce.fca.sets import ALL, Sets, keeps_all, restrict
+
+
+class Concept(NamedTuple):
+    intent: Codes  # [chain]: a cut
+    active: Codes  # the number of chains with a condition, then those chains
+    rows: Bits  # room for the extent
+
+
+def new_concept(sets: Sets) -> Concept:
+    chains = len(sets.first) - 1
+    rows = bits.empty_sets(1, sets.table.shape[1])[0]
+    return Concept(np.zeros(chains, np.int32), np.zeros(chains + 1, np.int32), rows)
+
+
+def random_state(*seed: int) -> Bits:
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64)  # type: ignore[return-value]
+
+
+@step
+def draw(state: Bits, count: int) -> int:
+    """A uniform integer below `count`, by SplitMix64; a NumPy generator would need allocation."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    mixed = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64((mixed ^ mixed >> np.uint64(31)) >> np.uint64(11)) * 2.0**-53 * count)
+
+
+@step
+def list_active(sets: Sets, concept: Concept) -> None:
+    count = 0
+    for chain in range(concept.intent.size):
+        concept.active[count + 1] = chain
+        count += concept.intent[chain] > sets.first[chain]
+    concept.active[0] = count
+
+
+@step
+def to_bottom(sets: Sets, concept: Concept) -> None:
+    """The concept (M', M)."""
+    for chain in range(concept.intent.size):
+        concept.intent[chain] = sets.first[chain + 1] - 1
+    list_active(sets, concept)
+
+
+@step
+def close(sets: Sets, concept: Concept) -> None:
+    """Tighten the intent to all that `concept.rows` share; they must meet it already."""
+    for chain in range(concept.intent.size):
+        low, high = np.int64(concept.intent[chain]), sets.first[chain + 1] - 1
+        middle = low + 1  # most chains do not move, so try the nearest cut first
+        while low < high:
+            if keeps_all(sets, concept.rows, middle):
+                low = middle
+            else:
+                high = middle - 1
+            middle = (low + high + 1) >> 1
+        concept.intent[chain] = low
+    list_active(sets, concept)
+
+
+@step
+def find_rows(sets: Sets, concept: Concept, out: Bits) -> None:
+    """out = the rows of `sets` that meet the concept's intent."""
+    bits.copy(out, sets.table[ALL])
+    for place in range(1, concept.active[0] + 1):
+        restrict(sets, out, out, concept.intent[concept.active[place]])
+
+
+@step
+def add_object(chains: Chains, sets: Sets, concept: Concept, row: int) -> None:
+    count = 0
+    for place in range(1, concept.active[0] + 1):
+        chain = concept.active[place]
+        column, low, high = chains.column[chain], sets.first[chain], np.int64(concept.intent[chain])
+        code, bins = chains.codes[column, row], chains.bins[column]
+        level = depth(chains.operator[chain], chains.value[chain], bins, code)
+        if sets.level[high] > level:
+            while low + 1 < high:
+                middle = (low + high) >> 1
+                low, high = (middle, high) if sets.level[middle] <= level else (low, middle)
+            concept.intent[chain] = low
+        concept.active[count + 1] = chain
+        count += concept.intent[chain] > sets.first[chain]
+    concept.active[0] = count
+
+
+@step
+def add_attribute(sets: Sets, concept: Concept, attribute: int) -> None:
+    """Attributes are numbered through the chains, without their levels 0."""
+    chain, past = 0, concept.intent.size
+    while chain + 1 < past:
+        middle = (chain + past) >> 1
+        chain, past = (
+            (middle, past) if sets.first[middle] - middle <= attribute else (chain, middle)
+        )
+    cut = attribute + chain + 1
+    if cut > concept.intent[chain]:
+        find_rows(sets, concept, concept.rows)
+        restrict(sets, concept.rows, concept.rows, cut)
+        close(sets, concept)
+
+
+@step
+def move(chains: Chains, sets: Sets, concept: Concept, objects: Ints, element: int) -> None:
+    """One Close-by-One step, on an element of the objects followed by the attributes."""
+    if element < objects.size:
+        add_object(chains, sets, concept, objects[element])
+    else:
+        add_attribute(sets, concept, element - objects.size)
+
+
+@step
+def count_attributes(sets: Sets) -> int:
+    return sets.level.size - sets.first.size + 1
