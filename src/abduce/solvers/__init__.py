@@ -1,0 +1,1 @@
+"""The two exact solvers, and the pipeline that joins them."""

@@ -1,0 +1,103 @@
+"""What a caller decides about a solve, and what every solver answers."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from math import inf
+
+from abduce.fca.jit import now
+from abduce.problem.linear import Candidate
+from abduce.problem.options import Options
+from abduce.problem.solution import Status
+
+# Called with the task at hand, a line of detail, and the share that is done, if that is known.
+Progress = Callable[[str, str, float | None], None]
+
+
+@dataclass(frozen=True)
+class Control:
+    options: Options = field(default_factory=Options)
+    progress: Progress | None = None
+    interrupt: threading.Event = field(default_factory=threading.Event)
+    deadline: float = inf
+
+    @property
+    def threads(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.options.threads or cores or 1
+
+    def timed(self) -> "Control":
+        """With the time limit counted from now."""
+        return replace(self, deadline=now() + self.options.time_limit)
+
+    def searching(self) -> "Control":
+        """For a step on the way to a result: the search alone."""
+        return replace(self, options=replace(self.options, solver="search", presolve=True))
+
+    def inner(self) -> "Control":
+        """For one of many solves that run side by side: the search, quietly, on one thread."""
+        options = replace(self.searching().options, threads=1, scheduler=None)
+        return Control(options, None, self.interrupt)
+
+    def stopped(self) -> Status | None:
+        if self.interrupt.is_set():
+            return "interrupted"
+        return "time_limit" if now() >= self.deadline else None
+
+    def tell(self, task: str, detail: str, share: float | None = None) -> None:
+        if self.progress is not None:
+            self.progress(task, detail, share)
+
+    def tell_gap(self, task: str, best: float | None, bound: float) -> None:
+        found = "none yet" if best is None else f"{best:.4f}"
+        self.tell(task, f"best {found}, bound {bound:.4f}")
+
+
+@contextmanager
+def controlled(options: Options, progress: Progress | None = None) -> Iterator[Control]:
+    """A control that Ctrl-C stops at the next safe point. A second Ctrl-C stops at once."""
+    control = Control(options, progress)
+    in_main = threading.current_thread() is threading.main_thread()
+    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield control
+        return
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        control.interrupt.set()
+
+    signal.signal(signal.SIGINT, stop)
+    try:
+        yield control
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A solver's answer. Nothing feasible scores above `bound`, in the objective's units.
+
+    Where a solver is asked only for what reaches some level, "infeasible" means that nothing does.
+    """
+
+    status: Status
+    best: Candidate | None
+    bound: int
+    solver: str
+    nodes: int = 0
+    program: tuple[int, int] | None = None  # the rows and conditions that HiGHS got
+
+    @property
+    def proven(self) -> bool:
+        return self.status in ("optimal", "infeasible")
+
+
+def conclude(stopped: Status | None, best: Candidate | None, bound: int, solver: str) -> Outcome:
+    """The outcome of a solver that finished, or that was stopped with `bound` on what is left."""
+    if stopped is None:
+        status: Status = "infeasible" if best is None else "optimal"
+        return Outcome(status, best, bound if best is None else best.value, solver)
+    return Outcome(stopped, best, bound if best is None else max(bound, best.value), solver)

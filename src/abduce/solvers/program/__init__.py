@@ -1,0 +1,1 @@
+"""The integer program: its formulation, its presolve, HiGHS, and modelling views."""

@@ -1,0 +1,175 @@
+"""HiGHS on a program, with every answer checked against the data in integers."""
+
+import threading
+from dataclasses import dataclass, replace
+from math import floor
+from typing import Any
+
+import highspy
+import numpy as np
+
+from abduce.fca.jit import Floats, Ints, now
+from abduce.problem.linear import INFINITY, Candidate, Inequality
+from abduce.problem.solution import Status
+from abduce.solvers.control import Control, Outcome, conclude
+from abduce.solvers.program.formulation import Program
+from abduce.solvers.program.matrix import Matrix, total
+
+_OPTIONS = {
+    "output_flag": False,
+    "mip_rel_gap": 0.0,
+    # At the default of 1e-6, a binary that is almost 0 could shift a large weight by whole units.
+    "mip_feasibility_tolerance": 1e-9,
+    # The warm start is better than what this heuristic finds, and it costs most on small programs.
+    "mip_heuristic_run_feasibility_jump": False,
+}
+_FINISHED = ("kOptimal", "kInfeasible", "kModelEmpty")
+# Programs with more variables than this run in a thread, so that Ctrl-C is seen meanwhile.
+_SMALL = 500
+
+
+@dataclass(frozen=True)
+class Run:
+    stopped: Status | None
+    values: Floats | None
+    bound: float
+
+
+def load(program: Matrix) -> Any:
+    """A HiGHS object that holds the program."""
+    highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+    set_options(highs, _OPTIONS)
+    starts, variables, values = program.compressed()
+    status = highs.passModel(
+        len(program.lower),
+        len(starts) - 1,
+        len(values),
+        highspy.MatrixFormat.kRowwise,
+        highspy.ObjSense.kMaximize,
+        program.cost[2],
+        program.dense(program.cost),
+        program.lower,
+        program.upper,
+        np.concatenate(program.row_lower),
+        np.concatenate(program.row_upper),
+        starts.astype(np.int32),
+        variables.astype(np.int32),
+        values,
+        program.integer.astype(np.int32),
+    )
+    if status == highspy.HighsStatus.kError:
+        raise RuntimeError("HiGHS refused the program.")
+    return highs
+
+
+def set_options(highs: Any, options: dict[str, Any]) -> None:
+    for name, value in options.items():
+        # HiGHS reports a bad option by its return value alone.
+        if highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
+            raise RuntimeError(f"HiGHS refused the option {name} = {value}.")
+
+
+def run(program: Matrix, control: Control, start: Floats | None, gap: float, unit: float) -> Run:
+    """Solve until the bound is within `gap`. Progress shows the objective times `unit`."""
+    highs = load(program)
+    seconds = max(control.deadline - now(), 1e-3)
+    seed = control.options.seed % 2**31
+    set_options(highs, {"mip_abs_gap": gap, "time_limit": seconds, "random_seed": seed})
+    if start is not None:
+        # This comes last: any later change to the model would discard the start.
+        solution = highspy.HighsSolution()
+        solution.col_value = start  # type: ignore[assignment]
+        highs.setSolution(solution)
+
+    def watch(event: Any) -> None:
+        best, bound = event.data_out.mip_primal_bound, event.data_out.mip_dual_bound
+        if unit and np.isfinite(bound):
+            control.tell_gap("HiGHS", best * unit if np.isfinite(best) else None, bound * unit)
+        if control.interrupt.is_set():
+            event.interrupt()
+
+    highs.cbMipInterrupt += watch
+    if len(program.lower) <= _SMALL:
+        highs.run()
+    else:
+        worker = threading.Thread(target=highs.run, daemon=True)
+        worker.start()
+        while worker.is_alive() and not control.stopped():
+            worker.join(0.02)
+        # HiGHS looks at the clock and at its callbacks only between long steps.
+        worker.join(1.0)
+        if worker.is_alive():
+            return Run(control.stopped(), None, np.inf)
+    status, info = highs.getModelStatus().name, highs.getInfo()
+    if status not in (*_FINISHED, "kTimeLimit", "kInterrupt"):
+        raise RuntimeError(f"HiGHS stopped with the status {status}.")
+    solved = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
+    values = np.array(highs.getSolution().col_value) if solved else None
+    if status in _FINISHED:
+        return Run(None, values, info.objective_function_value if solved else -np.inf)
+    bound = info.mip_dual_bound if program.integer.any() else np.inf
+    return Run(control.stopped() or "time_limit", values, bound)
+
+
+class Prover:
+    """Solves one program, first for the objective and then for the fewest conditions."""
+
+    def __init__(self, program: Program, control: Control, best: Candidate | None) -> None:
+        self.program, self.control, self.best = program, control, best
+        self.values: Floats | None = None  # HiGHS's solution for `best`, if it found that
+
+    def start(self) -> Floats | None:
+        if self.values is None and self.best is not None:
+            return self.program.point(self.best.levels)
+        return self.values
+
+    def check(self, levels: Ints, values: Floats) -> Candidate | None:
+        return self.program.problem.candidate(levels)
+
+    def maximise(self) -> Outcome:
+        program, problem = self.program, self.program.problem
+        # The objective is a whole number of units, so a gap below one unit is no gap.
+        gap = (problem.objective.tolerance + 0.5) * program.scale
+        unit = float(problem.objective.unit) / program.scale
+        while True:
+            answer = run(program, self.control, self.start(), gap, unit)
+            bound = floor(np.clip(answer.bound / program.scale + 0.5, -INFINITY, problem.ceiling()))
+            if answer.values is not None:
+                levels = program.levels(answer.values)
+                found = self.check(levels, answer.values)
+                if found is not None and problem.beats(found, self.best):
+                    self.best, self.values = found, answer.values
+                reached = problem.least(self.best, -INFINITY) + 2 * problem.objective.tolerance
+                if bound > reached and not answer.stopped:
+                    # The solution passed only within HiGHS's tolerances.
+                    program.forbid(levels)
+                    continue
+            outcome = conclude(answer.stopped, self.best, bound, "highs")
+            return replace(outcome, program=program.size)
+
+    def shorten(self) -> Status | None:
+        """Find the fewest conditions that score as much as `best`. Returns why it stopped early."""
+        program, problem, best = self.program, self.program.problem, self.best
+        assert best is not None
+        least = problem.least(best, -INFINITY)
+        program.add_inequality(Inequality(problem.objective.whole, least))
+        program.cost = total([(-1, program.length())])
+        while True:
+            answer = run(program, self.control, self.start(), 0.5, 0)
+            if answer.values is not None:
+                levels = program.levels(answer.values)
+                found = self.check(levels, answer.values)
+                if found is None or found.value < least:
+                    program.forbid(levels)
+                    if not answer.stopped:
+                        continue
+                elif found.length < best.length:
+                    self.best, self.values = found, answer.values
+            return answer.stopped
+
+    def solve(self, shortest: bool = False) -> Outcome:
+        outcome = self.maximise()
+        counted = shortest or self.program.problem.max_conditions is not None
+        if outcome.status == "optimal" and counted and self.best and self.best.length:
+            return replace(outcome, status=self.shorten() or "optimal", best=self.best)
+        return outcome

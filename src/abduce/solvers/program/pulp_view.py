@@ -1,0 +1,54 @@
+"""The program as a PuLP problem, and the way back for what a user adds to it."""
+
+from typing import Any
+
+import pulp
+
+from abduce.errors import InputError
+from abduce.solvers.program.matrix import Linear
+from abduce.solvers.program.views import CHANGED_OBJECTIVE, Declared, Read, Whole
+
+
+class PulpModel:
+    def __init__(self, whole: Whole, closure: bool) -> None:
+        self.model = model = pulp.LpProblem("abduce", pulp.LpMaximize)
+        self.variables = [
+            model.add_variable(name, 0, 1, "Continuous" if name[0] == "s" else "Integer")
+            for name in whole.names()
+        ]
+        model += self.express(whole.program.cost), "objective"
+        self._objective = self._read_objective()
+        self._closure = 0
+        for variables, values, lower, upper in whole.rows() if closure else ():
+            if variables:
+                row = self._sum(variables, values)
+                model += row <= upper if lower == -float("inf") else row >= lower
+                self._closure += 1
+
+    def _sum(self, variables: list[int], values: list[float]) -> Any:
+        pairs = zip(variables, values, strict=True)
+        return pulp.lpSum([value * self.variables[place] for place, value in pairs])
+
+    def express(self, linear: Linear) -> Any:
+        return self._sum(linear[0].tolist(), linear[1].tolist()) + linear[2]
+
+    def _read_objective(self) -> tuple[Any, dict[str, float]]:
+        return self.model.sense, {v.name: value for v, value in self.model.objective.items()}
+
+    def added_rows(self) -> list[Read]:
+        if self._read_objective() != self._objective:
+            raise InputError(CHANGED_OBJECTIVE)
+        if self.model.sos1 or self.model.sos2:
+            raise InputError("Write special ordered sets as linear constraints.")
+        rows = list(self.model.constraints())[self._closure :]
+        return [(row.items(), row.getLb(), row.getUb()) for row in rows]
+
+    @staticmethod
+    def declare(variable: Any) -> Declared:
+        return Declared(
+            variable.name, variable.lowBound, variable.upBound, variable.cat != "Continuous"
+        )
+
+    @staticmethod
+    def assign(variable: Any, value: float) -> None:
+        variable.varValue = value

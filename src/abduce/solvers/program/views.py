@@ -1,0 +1,149 @@
+"""The whole program under plain names, as Pyomo, PuLP and exported files show it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from abduce.errors import InputError
+from abduce.fca.conditions import Condition, name_condition
+from abduce.fca.context import OPERATORS
+from abduce.fca.jit import Floats, Ints
+from abduce.fca.sets import every_level
+from abduce.problem.expressions import Expression, Term
+from abduce.problem.linear import Flag, LinearProblem
+from abduce.problem.problem import Problem
+from abduce.solvers.program.extension import Extension, Row
+from abduce.solvers.program.formulation import Choices, Program
+from abduce.solvers.program.highs import load
+from abduce.solvers.program.matrix import Linear
+
+# A row as a modelling library holds it: (variable, coefficient) pairs, and its two bounds.
+Read = tuple[Iterable[tuple[Any, float]], float | None, float | None]
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a modelling library says of one variable."""
+
+    name: str
+    lower: float | None
+    upper: float | None
+    integer: bool
+
+
+class Whole:
+    """The program without any reduction: a variable for every condition and for every row."""
+
+    def __init__(self, problem: Problem, linear: LinearProblem) -> None:
+        self.problem, self.linear = problem, linear
+        context = linear.context
+        self.program = program = Program(
+            linear.non_empty(), Choices.among(*every_level(context)), every_row=True
+        )
+        program.cost = (program.s, linear.objective.floats(), 0.0)
+        self.uses: dict[str, Linear] = {}
+        for column in context.columns:
+            self.uses[column.name] = program.flag(problem.binding.flag(Term("uses", column.name)))
+            for operator in OPERATORS[2:]:
+                if flag := problem.binding.flag(Term("uses", column.name, operator)):
+                    program.flag(flag)
+        self.places = [
+            (chain, int(k)) for chain, free in program.choices.free.items() for k in free
+        ]
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        """The condition of each x variable."""
+        context, table = self.linear.context, self.problem.table
+        return [name_condition(context, table, chain, k, k) for chain, k in self.places]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many variables there are of each kind, in their order."""
+        return {"x": len(self.places), "s": self.program.groups, "f": len(self.program.flags)}
+
+    def names(self) -> list[str]:
+        return [f"{kind}_{index}" for kind, count in self.counts.items() for index in range(count)]
+
+    def rows(self) -> Iterator[tuple[list[int], list[float], float, float]]:
+        starts, variables, values = (part.tolist() for part in self.program.compressed())
+        lower, upper = (
+            np.concatenate(self.program.row_lower),
+            np.concatenate(self.program.row_upper),
+        )
+        for row, bounds in enumerate(zip(lower.tolist(), upper.tolist(), strict=True)):
+            span = slice(starts[row], starts[row + 1])
+            yield variables[span], values[span], *bounds
+
+    def express(self, expression: Expression) -> Linear:
+        form = self.problem.binding.form(Expression.of(expression))
+        variables, values, constant = self.program.linear(
+            form.rows.floats(), form.flags, float(form.per_condition)
+        )
+        return variables[values != 0], values[values != 0], constant + float(form.constant)
+
+    def extension(
+        self, read: list[Read], ours: list[Any], declare: Any
+    ) -> tuple[Extension, list[Any]]:
+        """The user's rows and variables. `declare` describes a variable of the library."""
+        tops, first_s = self.linear.context.chains.top, len(self.places)
+        meaning: list[Flag | None] = [((c, k, int(tops[c])),) for c, k in self.places]
+        meaning += [None] * self.program.groups + list(self.program.flags)
+        # Variables overload ==, so they are told apart by name.
+        index = {variable.name: place for place, variable in enumerate(ours)}
+        own: dict[str, tuple[int, Any]] = {}
+        for variable in ours:
+            # A user who fixes or bounds one of our variables has added a constraint.
+            bounds = declare(variable)
+            if (bounds.lower or 0) > 0 or (bounds.upper is not None and bounds.upper < 1):
+                read.append(([(variable, 1.0)], bounds.lower, bounds.upper))
+        rows = []
+        for pairs, lower, upper in read:
+            weights, flags, others = np.zeros(self.program.groups), {}, {}
+            for variable, value in pairs:
+                place = index.get(variable.name)
+                if not value:
+                    continue
+                if place is None:
+                    others[own.setdefault(variable.name, (len(own), variable))[0]] = value
+                elif (flag := meaning[place]) is None:
+                    weights[place - first_s] = value
+                elif flag:
+                    flags[flag] = flags.get(flag, 0) + value
+            for sign, bound in ((1, lower), (-1, upper)):
+                if bound is not None and np.isfinite(bound):
+                    rows.append(
+                        Row(
+                            sign * weights if weights.any() else None,
+                            {flag: sign * value for flag, value in flags.items()},
+                            {place: sign * value for place, value in others.items()},
+                            sign * bound,
+                        )
+                    )
+        variables = [variable for _, variable in own.values()]
+        declared: list[Declared] = [declare(variable) for variable in variables]
+        lowest = np.array([-np.inf if d.lower is None else d.lower for d in declared], float)
+        highest = np.array([np.inf if d.upper is None else d.upper for d in declared], float)
+        return Extension(
+            rows, lowest, highest, np.array([d.integer for d in declared], bool)
+        ), variables
+
+    def point(self, levels: Ints) -> Floats:
+        return self.program.point(levels)
+
+    def write(self, path: str) -> None:
+        """As MPS or LP, by the path's ending."""
+        highs = load(self.program)
+        for place, name in enumerate(self.names()):
+            highs.passColName(place, name)
+        if highs.writeModel(path).name == "kError":
+            raise InputError("HiGHS could not write the program.")
+
+
+CHANGED_OBJECTIVE = (
+    "The model's objective was changed. Set an objective with Problem.maximize before making the "
+    "view; the view takes further variables and constraints."
+)

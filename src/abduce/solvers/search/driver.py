@@ -1,0 +1,127 @@
+"""The whole search: a pool of open nodes, worked in rounds on all threads.
+
+A round hands the most promising nodes to a fixed number of tasks. Each starts from the same
+incumbent and stops after a fixed effort, so the result is the same on any number of threads.
+"""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from operator import itemgetter
+
+from abduce.problem.linear import INFINITY, Candidate, LinearProblem
+from abduce.problem.packed import pack_problem
+from abduce.sampling.warm_start import warm_start
+from abduce.solvers.control import Control, Outcome, conclude
+from abduce.solvers.search.explorer import SHARING_CELLS, Explored, Explorer, Node
+
+_TASKS, _NODES_PER_TASK = 32, 4
+_FIRST_EFFORT, _TASK_EFFORT = 10_000_000, 20_000_000
+_PATIENCE = 100  # effort for each row and chain
+_POOL_BYTES = 2**27
+FIRST_RUNS, LATER_RUNS = 6, 40
+
+
+class Search:
+    """The state of one search for what beats `best` and reaches `need`."""
+
+    def __init__(
+        self,
+        problem: LinearProblem,
+        control: Control,
+        best: Candidate | None,
+        need: int,
+        first_will_do: bool,
+    ) -> None:
+        self.problem, self.control, self.first_will_do = problem, control, first_will_do
+        self.best, self.need = best, need
+        self.bound = problem.ceiling()
+        self.nodes = self.effort = 0
+        self.restart(sharing=False)
+
+    def restart(self, sharing: bool) -> None:
+        packed = pack_problem(self.problem, self.problem.least(self.best, self.need))
+        self.explorer = Explorer(packed, sharing)
+        self.pool: list[Node] = [(self.bound, packed.root())]
+
+    def sample(self, runs: int) -> None:
+        seed = self.control.options.seed
+        self.keep(warm_start(self.explorer.packed, self.best, self.need, runs, seed, self.nodes))
+
+    def keep(self, found: Candidate | None) -> None:
+        if found is not None and self.problem.beats(found, self.best):
+            self.best = found
+
+    @property
+    def answered(self) -> bool:
+        return not self.pool or (self.first_will_do and self.best is not None)
+
+    def round(self, effort: int, each: Callable[..., Iterable[Explored]]) -> None:
+        count = min(len(self.pool), _TASKS * _NODES_PER_TASK)
+        if len(self.pool) * (self.pool[0][1].nbytes + 200) < _POOL_BYTES:
+            self.pool, taken = self.pool[:-count], self.pool[-count:]
+        else:
+            # The least promising nodes close soonest, which keeps the pool from growing.
+            taken, self.pool = self.pool[:count], self.pool[count:]
+        tasks = [taken[task::_TASKS] for task in range(min(count, _TASKS))]
+        run = partial(
+            self.explorer.run,
+            best=self.best,
+            need=self.need,
+            effort=effort,
+            control=self.control,
+            first_will_do=self.first_will_do,
+        )
+        for explored in (each if len(tasks) > 1 else map)(run, tasks):
+            self.keep(explored.best)
+            self.pool += explored.open
+            self.nodes += explored.nodes
+            self.effort += explored.effort
+        least = self.problem.least(self.best, self.need)
+        self.pool = sorted((node for node in self.pool if node[0] >= least), key=itemgetter(0))
+        self.bound = self.pool[-1][0] if self.pool else least - 1
+
+    def run(self, each: Callable[..., Iterable[Explored]]) -> None:
+        control, context = self.control, self.problem.context
+        cells, unit = context.rows * context.size, self.problem.objective.unit
+        # Most problems end before the shared bound would have paid for its first few uses.
+        patience = _PATIENCE * max(cells, 200_000) if cells <= SHARING_CELLS else INFINITY
+        effort, next_sample = _FIRST_EFFORT, patience
+        while not self.answered and not control.stopped():
+            if self.effort >= next_sample:
+                self.sample(LATER_RUNS)
+                next_sample = 2 * self.effort + 50 * _TASK_EFFORT
+            if self.effort >= patience:
+                # The tree so far was branched for the plain bound, and would hold the other back.
+                self.restart(sharing=True)
+                patience, effort = INFINITY, max(_TASK_EFFORT, 100 * cells)
+            # Until there is a node for every task, short tasks keep threads from idling.
+            self.round(effort if len(self.pool) >= _TASKS else effort // 4, each)
+            best = None if self.best is None else float(self.best.value * unit)
+            if self.pool:
+                control.tell_gap("Searching", best, float(self.bound * unit))
+
+
+def search(
+    problem: LinearProblem,
+    control: Control,
+    best: Candidate | None = None,
+    need: int = -INFINITY,
+    *,
+    first_will_do: bool = False,
+    runs: int = FIRST_RUNS,
+) -> Outcome:
+    """The best subgroup that reaches `need`, or with `first_will_do` any that does."""
+    state = Search(
+        problem, control, best if best and best.value >= need else None, need, first_will_do
+    )
+    if runs:
+        state.sample(runs)
+    if state.explorer.packed.problem is not problem and problem.least(state.best, need) > 0:
+        # The empty set can no longer win, and the search is quicker without its guard.
+        state.restart(sharing=False)
+    with ThreadPoolExecutor(control.threads) as threads:
+        state.run(threads.map if control.threads > 1 else map)
+    stopped = None if state.answered else control.stopped()
+    return replace(conclude(stopped, state.best, state.bound, "search"), nodes=state.nodes)

@@ -1,0 +1,119 @@
+"""The search kernel with its scratch space: open nodes in, the nodes still open out."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from abduce.fca import bits
+from abduce.fca.jit import Codes
+from abduce.problem.incumbent import FOUND, to_beat
+from abduce.problem.linear import Candidate
+from abduce.problem.packed import Packed
+from abduce.solvers.control import Control
+from abduce.solvers.search.bounds import Work
+from abduce.solvers.search.shares import USAGE, Shares
+from abduce.solvers.search.tree import DEPTH, EFFORT, NODES, explore
+
+# The bound of what lies in a node, and its ranges.
+Node = tuple[int, Codes]
+
+_STACK = 128
+# The kernel returns after this much effort, so that a stop is prompt.
+_SLICE = 20_000_000
+# Past this many rows x chains, the shared bound's table would take too much memory.
+SHARING_CELLS = 2**26
+
+
+@dataclass(frozen=True)
+class Explored:
+    best: Candidate | None  # only if it beats the one given
+    open: list[Node]
+    nodes: int
+    effort: int
+
+
+def _dropping(packed: Packed) -> Codes:
+    context, sets = packed.problem.context, packed.sets
+    table = np.zeros((64 * packed.words, context.size), np.int32)
+    for chain in range(context.size):
+        start, stop = sets.first[chain : chain + 2]
+        if stop > start + 1:
+            depths = np.arange(context.chains.top[chain] + 1)
+            cuts = start + np.searchsorted(sets.level[start:stop], depths, "right")
+            table[packed.slots, chain] = cuts[context.depths(chain)]
+    return table
+
+
+class Explorer:
+    """Runs the kernel on a packed problem, from any number of threads."""
+
+    def __init__(self, packed: Packed, sharing: bool = False) -> None:
+        self.packed = packed
+        context = packed.problem.context
+        sharing = sharing and context.rows * context.size <= SHARING_CELLS
+        self._dropping = _dropping(packed) if sharing else np.zeros((0, context.size), np.int32)
+        self._local = threading.local()
+
+    def _scratch(self) -> tuple[Work, Shares, Codes]:
+        if not hasattr(self._local, "scratch"):
+            packed, rows = self.packed, len(self._dropping)
+            chains, forms = packed.problem.context.size, len(packed.forms.floor)
+            outer, before, inner, sole, spare = bits.empty_sets(5, packed.words)
+            listed, gain, top = np.zeros((3, chains + 1), np.int64)
+            values, loss = np.zeros(forms, np.int64), np.zeros((forms, chains), np.int64)
+            work = Work(
+                outer, before, inner, sole, spare, values, listed, gain, top, loss, np.zeros(chains)
+            )
+            scale = packed.masses()
+            scale[1:] = scale[0] / scale[1:]
+            shares = Shares(
+                self._dropping,
+                packed.root(),
+                np.empty(self._dropping.size + 1, np.int32),
+                np.zeros(rows + 1, np.int64),
+                np.empty(rows),
+                np.empty((USAGE + 1, len(packed.sets.level) if rows else 0)),
+                np.zeros((2, chains + 1)),
+                packed.root()[0],
+                np.zeros(forms),
+                scale,
+            )
+            self._local.scratch = work, shares, np.empty((_STACK, 2, chains), np.int32)
+        scratch: tuple[Work, Shares, Codes] = self._local.scratch
+        return scratch
+
+    def run(
+        self,
+        nodes: list[Node],
+        best: Candidate | None,
+        need: int,
+        effort: int,
+        control: Control,
+        first_will_do: bool = False,
+    ) -> Explored:
+        """Search these nodes, last first. The answer does not depend on earlier runs."""
+        packed = self.packed
+        work, shares, stack = self._scratch()
+        shares.cuts[USAGE], shares.price[:], shares.price[0] = 0, 0, 1
+        incumbent, bounds = to_beat(packed, best, need), np.empty(_STACK, np.int64)
+        for depth, (bound, ranges) in enumerate(nodes):
+            bounds[depth], stack[depth] = bound, ranges
+        tally = np.array([len(nodes), 0, 0, 0, first_will_do], np.int64)
+        while 0 < tally[DEPTH] < _STACK and tally[EFFORT] < effort and not control.stopped():
+            explore(
+                packed.sets,
+                packed.forms,
+                packed.rules,
+                work,
+                shares,
+                incumbent,
+                stack,
+                bounds,
+                tally,
+                min(effort, int(tally[EFFORT]) + _SLICE),
+            )
+            if first_will_do and incumbent.state[FOUND]:
+                break
+        left = [(int(bounds[depth]), stack[depth].copy()) for depth in range(tally[DEPTH])]
+        return Explored(incumbent.found(packed), left, int(tally[NODES]), int(tally[EFFORT]))

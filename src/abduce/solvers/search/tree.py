@@ -1,0 +1,283 @@
+"""Depth-first branch and bound from a stack of nodes.
+
+Invariant: every description that beats the incumbent lies in a node on the stack, or is dominated
+by one that does. `bounds[i]` is at least the objective of all such descriptions in node i.
+"""
+
+import numpy as np
+
+from abduce.fca.jit import Codes, Ints, kernel, step
+from abduce.fca.sets import Sets, extent
+from abduce.problem.forms import GAIN, Forms, between, described, revalue
+from abduce.problem.incumbent import FOUND, Incumbent, needed, offer
+from abduce.problem.linear import INFINITY
+from abduce.problem.packed import Rules
+from abduce.solvers.search.bounds import (
+    Span,
+    Work,
+    find_inner,
+    loosen,
+    settle,
+    shrink_described,
+    shrink_optional,
+    tighten,
+)
+from abduce.solvers.search.shares import Shares, dominate, doubt, gather, shared_slack
+
+PRUNED = -2 * INFINITY
+# Effort stands in for time, at very roughly a nanosecond, so that budgets repeat exactly.
+DEPTH, NODES, EFFORT, SHARED, FIRST_WILL_DO = range(5)
+
+_MOST_SHARINGS = 3
+_SPLITS, _COLD_SPLITS = 4, 16
+# With less room for conditions than this, trying them out is cheaper than sharing rows.
+_SHARING_ROOM = 3
+_PRICE_RATE = 0.5
+
+
+@step
+def visit(sets: Sets, forms: Forms, rules: Rules, work: Work, best: Incumbent, cuts: Codes) -> int:
+    """Make a description's extent the outer set, and offer it. Returns its length."""
+    length = extent(sets, work.outer, cuts)
+    revalue(sets, forms, work.values, work.outer, work.before)
+    offer(sets, forms, rules, best, cuts, length, work.values)
+    return length
+
+
+@step
+def list_open(sets: Sets, work: Work, node: Codes, room: int) -> Span:
+    """List the open chains, those in use first. Without room, the unused ones close."""
+    used = count = 0
+    for chain in range(np.uint64(node.shape[1])):
+        if node[0, chain] < node[1, chain]:
+            if node[0, chain] > sets.first[chain]:
+                work.open[count] = work.open[used]
+                work.open[used] = chain
+                used, count = used + 1, count + 1
+            elif room > 0:
+                work.open[count] = chain
+                count += 1
+            else:
+                node[1, chain] = node[0, chain]
+            work.width[chain] = 0.0
+    return used if count - used > room else count, count, room
+
+
+@step
+def shrink_ranges(
+    sets: Sets, forms: Forms, rules: Rules, work: Work, node: Codes, span: Span, need: int
+) -> tuple[int, float, bool]:
+    """One pass of the plain bound over all forms.
+
+    Returns the objective's bound or PRUNED; the product of the slacks if another pass could
+    gain, else infinity; and whether the outer set has changed.
+    """
+    sure, count, _ = span
+    find_inner(sets, work, node[1], sure)
+    bound, slacks, moved, narrowed = PRUNED, 1.0, False, False
+    for form in range(work.values.size):
+        slack = work.values[form] + between(forms, 2 * form + GAIN, work.outer, work.inner)
+        if form > 0:
+            slack += described(sets, forms, form, node[0], node[1])
+        slack -= forms.floor[form] if form > 0 else need
+        if sure < count:
+            slack += shrink_optional(sets, forms, work, form, node, span, slack)
+        if slack < 0:
+            return PRUNED, 0.0, False
+        bound = slack + need if form == 0 else bound
+        for place in range(count):
+            chain = work.open[place]
+            if place < sure:
+                narrowed |= tighten(sets, forms, work, form, node, chain, slack)
+            if sure == count:
+                moved |= loosen(sets, forms, work, form, node, chain, slack)
+            work.width[chain] = max(work.width[chain], work.loss[form, chain] / (slack + 1))
+        if form > 0 and forms.parts.size:
+            moved |= shrink_described(sets, forms, form, node, slack)
+        if moved:
+            return bound, 0.0, True
+        slacks *= (slack + 1) * 2.0**-26
+    for place in range(count):
+        chain = work.open[place]
+        low = node[0, chain]
+        if work.width[chain] <= 0 and low < node[1, chain] and not rules.protected[chain]:
+            settle(sets, rules, work, node, chain)
+            moved |= node[0, chain] > low
+    return bound, slacks if narrowed else np.inf, moved
+
+
+@step
+def worth_sharing(work: Work, span: Span, bound: int, need: int) -> bool:
+    """Whether the plain bound is so far off, on so many chains, that the subtree will be large."""
+    sure, count, room = span
+    if (sure < count and room < _SHARING_ROOM) or need < -INFINITY // 2:
+        return False
+    hoped, lacking = bound - work.values[0] + 1, max(need - work.values[0], 1)
+    return bool(count * np.log(hoped / lacking) > 2)
+
+
+@step
+def share_rows(
+    sets: Sets,
+    forms: Forms,
+    rules: Rules,
+    work: Work,
+    shares: Shares,
+    node: Codes,
+    span: Span,
+    need: int,
+    tally: Ints,
+) -> int:
+    """Apply the shared bound, and leave its best description in `shares.choice`."""
+    count = span[1]
+    find_inner(sets, work, node[1], count)
+    rows, margin = gather(forms, work, shares, node, count)
+    margin += work.values[0] - need
+    for form in range(1, work.values.size):
+        slack = work.values[form] + described(sets, forms, form, node[0], node[1])
+        margin += shares.price[form] * (slack - forms.floor[form] + 1)
+    if work.values.size == 1:
+        dominate(rules, work, shares, node, span)
+    for chain in range(node.shape[1]):
+        shares.choice[chain] = node[0, chain]
+    splits = _SPLITS if tally[SHARED] else _COLD_SPLITS
+    tally[SHARED] += 1
+    tally[EFFORT] += rows * count + 4 * splits * shares.starts[rows]
+    least = shared_slack(work, shares, node, span, rows, margin, splits)
+    return PRUNED if least < 0 else need + int(min(least, INFINITY / 2))
+
+
+@step
+def reprice(sets: Sets, forms: Forms, work: Work, shares: Shares) -> None:
+    """Raise the price of each constraint that the visited choice violates; lower the others."""
+    for form in range(1, work.values.size):
+        value = work.values[form] + described(sets, forms, form, shares.choice, shares.choice)
+        lack = (forms.floor[form] - value) * shares.scale[form] / shares.scale[0]
+        change = _PRICE_RATE * shares.scale[form] * min(max(lack, -0.1), 0.1)
+        shares.price[form] = max(0.0, shares.price[form] + change)
+
+
+@step
+def count_cuts(work: Work, node: Codes, count: int) -> int:
+    cuts = 0
+    for place in range(count):
+        cuts += node[1, work.open[place]] - node[0, work.open[place]]
+    return cuts
+
+
+@step
+def narrow(
+    sets: Sets,
+    forms: Forms,
+    rules: Rules,
+    work: Work,
+    shares: Shares,
+    best: Incumbent,
+    node: Codes,
+    tally: Ints,
+) -> tuple[int, int, bool]:
+    """Shrink a node until little moves.
+
+    Returns its bound or PRUNED, the number of open chains, and whether `doubt` should branch.
+    """
+    bound, last, length, sharings = INFINITY, np.inf, 0, 0
+    moved, chosen = True, False
+    while True:
+        if moved:
+            length = visit(sets, forms, rules, work, best, shares.choice if chosen else node[0])
+            if chosen:
+                reprice(sets, forms, work, shares)
+                chosen = False
+                continue
+        span = list_open(sets, work, node, rules.limit - length)
+        sure, count, room = span
+        if count == 0 or room < 0:
+            return PRUNED, 0, False
+        for form in range(work.values.size if moved else 0):
+            for place in range(count):
+                work.loss[form, work.open[place]] = -1
+        tally[EFFORT] += (count + 4) * work.values.size * (30 + work.outer.size // 2)
+        need = needed(rules, best, length)
+        plain, slacks, moved = shrink_ranges(sets, forms, rules, work, node, span, need)
+        bound = min(bound, plain)
+        if bound < need:
+            return PRUNED, 0, False
+        if moved or slacks < 0.9 * last:
+            last = np.inf if moved else slacks
+            continue
+        wanted = sharings > 0 or (
+            shares.dropping.size > 0 and worth_sharing(work, span, plain, need)
+        )
+        if not wanted or sharings >= _MOST_SHARINGS:
+            return bound, count, sharings > 0 and sure == count
+        before = count_cuts(work, node, count)
+        bound = min(bound, share_rows(sets, forms, rules, work, shares, node, span, need, tally))
+        if bound < need:
+            return PRUNED, 0, False
+        paid = count_cuts(work, node, count) < 0.8 * before
+        sharings = sharings + 1 if paid else _MOST_SHARINGS
+        moved = chosen = True
+
+
+@step
+def pick_branch(
+    sets: Sets, work: Work, shares: Shares, node: Codes, count: int, by_doubt: bool
+) -> tuple[int, int]:
+    """The chain to split, and the first cut of its tighter half. The chain is -1 if none is open."""
+    best, widest = -1, -1.0
+    for place in range(count):
+        chain = work.open[place]
+        low, high = node[0, chain], node[1, chain]
+        width = work.width[chain] * (0.7 if low > sets.first[chain] else 1.0)
+        if by_doubt:
+            width = 0.0
+            for cut in range(low + 1, high + 1):
+                width += doubt(shares, cut)
+        # A split settles all of a range of two cuts, and about half of a longer one.
+        width *= 1.0 if high == low + 1 else 0.5
+        if low < high and width > widest:
+            best, widest = chain, width
+    if best < 0:
+        return best, 0
+    split = (np.int64(node[0, best]) + node[1, best] + 1) >> 1
+    if by_doubt:
+        for split in range(node[0, best] + 1, node[1, best] + 1):
+            widest -= doubt(shares, split)
+            if widest <= 0:
+                break
+    return best, split
+
+
+@kernel
+def explore(
+    sets: Sets,
+    forms: Forms,
+    rules: Rules,
+    work: Work,
+    shares: Shares,
+    best: Incumbent,
+    stack: Codes,
+    bounds: Ints,
+    tally: Ints,
+    effort: int,
+) -> None:
+    """Work through the stack until it is empty or full, or the effort is spent."""
+    depth = tally[DEPTH]
+    while 0 < depth < bounds.size and tally[EFFORT] < effort:
+        if tally[FIRST_WILL_DO] and best.state[FOUND]:
+            break
+        node = stack[depth - 1]
+        tally[NODES] += 1
+        bound, count, by_doubt = narrow(sets, forms, rules, work, shares, best, node, tally)
+        chain, split = pick_branch(sets, work, shares, node, count, by_doubt)
+        if chain < 0:
+            depth -= 1
+            continue
+        child = stack[depth]
+        for end in range(2):
+            for other in range(np.uint64(node.shape[1])):
+                child[end, other] = node[end, other]
+        node[1, chain], child[0, chain] = split - 1, split
+        bounds[depth] = bounds[depth - 1] = min(bound, bounds[depth - 1])
+        depth += 1
+    tally[DEPTH] = depth

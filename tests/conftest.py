@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import abduce
+from abduce.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(params=["auto", "search", "highs", "highs without presolve"])
+def route(request):
+    """The options for each way to a proof."""
+    return {"solver": request.param.split()[0], "presolve": "without" not in request.param}
+
+
+@pytest.fixture(scope="session")
+def survey():
+    """The 1996 election study, without its floor."""
+    return abduce.read(ROOT / "instances" / "anes1996.toml", solver="auto", ivanov=None)
+
+
+@pytest.fixture(scope="session")
+def noise():
+    """A generated table that no solver finishes soon: many continuous columns, and no signal."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.random((3000, 30)).round(4)).add_prefix("x")
+    return frame.assign(y=random.integers(0, 2, len(frame)))
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command line in this process. Returns the exit status, the output and the errors."""
+
+    def command(*words):
+        status = main([str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return command
