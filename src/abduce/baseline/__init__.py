@@ -1,0 +1,1 @@
+"""Vinogradov's learner: sampled concepts as a classifier."""

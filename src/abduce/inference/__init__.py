@@ -1,0 +1,1 @@
+"""Is the subgroup real? Permutation tests, hold-out tests and stability."""

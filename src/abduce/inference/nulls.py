@@ -1,0 +1,161 @@
+"""The null hypotheses: which is valid for a problem, and how its permutations are drawn."""
+
+from dataclasses import dataclass
+from math import factorial, lgamma, log, prod
+
+import numpy as np
+
+from abduce.errors import InputError
+from abduce.fca.jit import Ints
+from abduce.problem.problem import Problem
+
+# A co-outcome with more values than this hardly has equal rows to permute within.
+MOST_PATTERN_VALUES = 20
+
+_NOT_DEPENDENCE = (
+    " It does not show that the target itself depends on the covariates; a hold-out test does."
+)
+MEANINGS = {
+    "marginal": (
+        "The target is independent of the covariates.",
+        "Rejecting it shows that the target depends on them. It does not show that this subgroup "
+        "is the true one, or that it scores as high on new rows.",
+    ),
+    "joint": (
+        "The target and the co-outcomes together are independent of the covariates.",
+        "Rejecting it shows that the target or a co-outcome depends on them." + _NOT_DEPENDENCE,
+    ),
+    "target": (
+        "The target is independent of the covariates and the co-outcomes together.",
+        "Rejecting it shows that the target depends on one of them." + _NOT_DEPENDENCE,
+    ),
+    "conditional": (
+        "Among rows with equal co-outcomes, the target is independent of the covariates.",
+        "Rejecting it shows that the covariates add to what the co-outcomes say about the target."
+        + _NOT_DEPENDENCE,
+    ),
+    "treatment": (
+        "The treatment, assigned completely at random, changes nobody's outcome.",
+        "Rejecting it shows that the treatment has some effect. It does not show that the effect "
+        "differs between this subgroup and the rest; a hold-out test does.",
+    ),
+}
+
+
+def uses_co_outcomes(problem: Problem) -> bool:
+    """Whether the co-outcomes shape the result, through an option, a constraint or the objective."""
+    terms = [term for constraint in problem.constraints for term in constraint.terms]
+    terms += [term for _, term in problem.objective.terms] if problem.objective is not None else []
+    names = {name for term in terms for name in problem.binding.columns_of(term)}
+    scored = any(t.function == "score" and t.argument is not None for t in terms)
+    return problem.options.regularized or scored or bool(names & {*problem.options.all_co_outcomes})
+
+
+def has_design(problem: Problem) -> bool:
+    return bool(problem.options.weights or problem.options.strata or problem.options.unit)
+
+
+def choose_null(problem: Problem) -> str:
+    """The null of a permutation test; an error where the one asked for would not be valid."""
+    options = problem.options
+    if has_design(problem):
+        raise InputError(
+            "No permutation test is exact under survey weights, strata or sampling units. "
+            "Use --holdout, which is the default here."
+        )
+    if options.treatment:
+        if options.null:
+            raise InputError("In a trial, permutations shuffle the treatment. Leave out --null.")
+        return "treatment"
+    null = options.null or "marginal"
+    if null == "marginal" and uses_co_outcomes(problem):
+        raise InputError(
+            "The marginal null is invalid here: the co-outcomes shape the result, and shuffling the "
+            "target alone would break its tie to them. Use --holdout, or --null joint, target or "
+            "conditional."
+        )
+    if null != "marginal" and not options.all_co_outcomes:
+        raise InputError(f"The {null} null is about co-outcomes. Name them with --co-outcome.")
+    return null
+
+
+def _patterns(problem: Problem, names: tuple[str, ...]) -> Ints:
+    codes = np.array([np.zeros(problem.rows), *(problem.table.column(n).codes for n in names)])
+    return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+
+
+def _multinomial(counts: list[int]) -> int:
+    return factorial(sum(counts)) // prod(map(factorial, counts))
+
+
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    """Move the cells of `moved` together, between rows of the same block."""
+
+    null: str
+    moved: tuple[str, ...]
+    blocks: Ints
+    patterns: Ints  # equal for rows with equal moved cells
+
+    @classmethod
+    def of(cls, problem: Problem, null: str) -> "Scheme":
+        options, co_outcomes = problem.options, problem.options.all_co_outcomes
+        moved = (
+            options.treatment or problem.target_name,
+            *(co_outcomes if null == "joint" else ()),
+        )
+        fixed = co_outcomes if null == "conditional" else ()
+        for name in fixed:
+            if (values := len(problem.table.column(name).values)) > MOST_PATTERN_VALUES:
+                raise InputError(
+                    f"The conditional null needs discrete co-outcomes, but {name!r} has {values:,} "
+                    f"values (the limit is {MOST_PATTERN_VALUES}). Group them, or use --holdout."
+                )
+        return cls(null, moved, _patterns(problem, fixed), _patterns(problem, moved))
+
+    def _tallies(self) -> list[tuple[Ints, list[int]]]:
+        """For each block, its rows in the order of their patterns, and the patterns' counts."""
+        order = np.lexsort((self.patterns, self.blocks))
+        blocks = np.split(order, np.flatnonzero(np.diff(self.blocks[order])) + 1)
+        return [
+            (rows, np.unique(self.patterns[rows], return_counts=True)[1].tolist())
+            for rows in blocks
+        ]
+
+    @property
+    def movable(self) -> int:
+        return sum(len(rows) for rows, counts in self._tallies() if len(counts) > 1)
+
+    def arrangements(self, most: int) -> int | None:
+        """How many different tables the permutations give, if that is at most `most`."""
+        tallies = [counts for _, counts in self._tallies() if len(counts) > 1]
+        logs = sum(
+            lgamma(sum(counts) + 1) - sum(lgamma(c + 1) for c in counts) for counts in tallies
+        )
+        if logs > log(most) + 1:
+            return None
+        count = prod(map(_multinomial, tallies))
+        return count if count <= most else None
+
+    def drawn(self, random: np.random.Generator) -> Ints:
+        order = random.permutation(len(self.blocks))
+        if self.null == "conditional":
+            within = order[np.argsort(self.blocks[order], kind="stable")]
+            order[np.argsort(self.blocks, kind="stable")] = within
+        return order
+
+    def numbered(self, number: int) -> Ints:
+        """The arrangement with this number, in lexicographic order."""
+        order = np.arange(len(self.blocks))
+        for rows, counts in self._tallies():
+            left = _multinomial(counts) if len(counts) > 1 else 1
+            number, rank = divmod(number, left)
+            ends = np.cumsum(counts)
+            for place, row in enumerate(rows):
+                for pattern, count in enumerate(counts):
+                    if rank < (starting := left * count // (len(rows) - place)):
+                        order[row], left = rows[ends[pattern] - count], starting
+                        counts[pattern] -= 1
+                        break
+                    rank -= starting
+        return order

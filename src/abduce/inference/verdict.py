@@ -1,0 +1,49 @@
+"""The test that is valid for a problem, or the one that the user asks for if that is valid."""
+
+from dataclasses import dataclass
+
+from abduce.errors import InputError
+from abduce.fca.jit import now
+from abduce.inference.holdout import HoldoutTest, holdout_test
+from abduce.inference.nulls import Scheme, choose_null, has_design, uses_co_outcomes
+from abduce.inference.permutation import PermutationTest, permutation_test
+from abduce.inference.stability import Stability, stability
+from abduce.problem.problem import Problem
+from abduce.problem.solution import Solution, Status
+from abduce.regularization.discovery import discover
+from abduce.solvers.control import Control
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    problem: Problem
+    solution: Solution  # under a hold-out test, of the learning rows alone
+    test: PermutationTest | HoldoutTest
+    stability: Stability | None
+    status: Status
+    seconds: float
+
+    @property
+    def p_value(self) -> float:
+        return self.test.p_value
+
+
+def judge(problem: Problem, control: Control) -> Verdict:
+    options, started = problem.options, now()
+    permuted = options.null or options.permutations or options.stop_after or options.distribution
+    if permuted and options.holdout:
+        raise InputError("Give --holdout or the options of a permutation test, not both.")
+    test: PermutationTest | HoldoutTest
+    if permuted or not (options.holdout or has_design(problem) or uses_co_outcomes(problem)):
+        scheme = Scheme.of(problem, choose_null(problem))
+        solution = discover(problem, control)
+        test = permutation_test(solution, scheme, control)
+    else:
+        solution, test = holdout_test(problem, control)
+    stable = None
+    if options.bootstraps:
+        # Copies of a row would sit on both sides of a fold, so a tuned setting is kept as chosen.
+        tuning = solution.fits[0].tuning
+        stable = stability(problem if tuning is None else tuning.chosen.applied(problem), control)
+    status: Status = "interrupted" if control.interrupt.is_set() else solution.status
+    return Verdict(problem, solution, test, stable, status, now() - started)

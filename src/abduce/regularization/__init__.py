@@ -1,0 +1,1 @@
+"""Co-outcome regularisation, trade-off paths and the choice of a strength."""
