@@ -1,0 +1,164 @@
+"""The integer program itself: as a Pyomo or PuLP model to extend, or as a file."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from abduce.api.data import Data, inspect
+from abduce.api.solving import Result, configured, read
+from abduce.errors import InputError
+from abduce.fca.jit import now
+from abduce.files.contexts import cxt_lines
+from abduce.files.saved import RESULT_FORMAT, condition_record
+from abduce.files.text import whole_file
+from abduce.problem.expressions import Expression
+from abduce.problem.problem import Problem
+from abduce.problem.quality import quality_of
+from abduce.problem.solution import Subgroup
+from abduce.regularization.discovery import fit
+from abduce.regularization.prepare import Fit
+from abduce.report.progress import Shows
+from abduce.report.records import plain_data
+from abduce.solvers.program.extension import solve_extended
+from abduce.solvers.program.views import Whole
+from abduce.solvers.solve import valued
+
+
+def _whole(problem: Problem) -> tuple[Fit, Whole]:
+    problem, running = configured(problem, False, {})
+    options = problem.options
+    if (
+        options.top > 1
+        or options.direction == "both"
+        or options.each_class
+        or quality_of(problem).curved
+    ):
+        raise InputError(
+            "One integer program has one linear objective: leave out --top, --direction both, "
+            "--each-class and any curved --quality."
+        )
+    with running as control:
+        fitted = fit(problem, control.timed())[0]
+    return fitted, Whole(fitted.problem, fitted.linear)
+
+
+class View:
+    """A problem's program as a `model` of a modelling library. Add to it, then `solve`.
+
+    x[k]        1 if the description has `conditions[k]`, or a tighter condition on the same side
+    s[i]        1 if the row labelled `rows[i]` is in the subgroup
+    uses[name]  1 if the description has a condition on that column
+    """
+
+    def __init__(self, problem: Problem, library: Any, closure: bool) -> None:
+        self.problem = problem
+        self._fit, self._whole = _whole(problem)
+        self._library = library(self._whole, closure)
+        self.model: Any = self._library.model
+        variables, counts = self._library.variables, self._whole.counts
+        self.x: list[Any] = variables[: counts["x"]]
+        self.s: list[Any] = variables[counts["x"] :][: counts["s"]]
+        self.uses: dict[str, Any] = {
+            n: self._library.express(u) for n, u in self._whole.uses.items()
+        }
+
+    @property
+    def conditions(self) -> list[str]:
+        return [str(condition) for condition in self._whole.conditions]
+
+    @property
+    def rows(self) -> "pd.Index[Any]":
+        return self.problem.table.index
+
+    def expression(self, expression: Expression) -> Any:
+        """An abduce expression, such as `abduce.size()`, in the model's variables."""
+        return self._library.express(self._whole.express(expression))
+
+    def solve(self, *, progress: Shows = False, **options: Any) -> Result:
+        """Solve with all that was added, and set the model's variables. Keywords are solver options."""
+        if wrong := set(options) - {"presolve", "time_limit", "threads", "seed"}:
+            raise InputError(f"{min(wrong)} cannot change once the model is made.")
+        problem, running = configured(self.problem, progress, options)
+        library, whole, started = self._library, self._whole, now()
+        extension, own = whole.extension(library.added_rows(), library.variables, library.declare)
+        with running as control:
+            outcome, values = solve_extended(whole.linear, extension, control.timed())
+        objective, bound = valued(whole.problem, whole.linear, outcome)
+        result = Result(
+            problem, outcome.status, outcome.solver, (), None if outcome.proven else bound
+        )
+        if outcome.best is not None and values is not None:
+            levels = outcome.best.levels
+            solution = np.append(whole.program.point(levels), values).tolist()
+            for variable, value in zip((*library.variables, *own), solution, strict=True):
+                library.assign(variable, value)
+            proven = outcome.status == "optimal"
+            subgroup = Subgroup(
+                whole.problem, levels, levels, objective, bound, outcome.status, proven
+            )
+            named = {
+                variable.name: value for variable, value in zip(own, values.tolist(), strict=True)
+            }
+            result = replace(result, subgroups=(subgroup,), bound=bound, variables=named)
+        return replace(
+            result,
+            program=outcome.program,
+            fits=(self._fit,),
+            extended=True,
+            seconds=now() - started,
+        )
+
+
+def to_pyomo(problem: Problem, *, closure: bool = True) -> View:
+    """The program in Pyomo. `closure=False` leaves its own rows out: `solve` does not need them."""
+    from abduce.solvers.program.pyomo_view import PyomoModel
+
+    return View(problem, PyomoModel, closure)
+
+
+def to_pulp(problem: Problem, *, closure: bool = True) -> View:
+    """The program in PuLP. `closure=False` leaves its own rows out: `solve` does not need them."""
+    from abduce.solvers.program.pulp_view import PulpModel
+
+    return View(problem, PulpModel, closure)
+
+
+def export(data: Data, path: str | Path, **options: Any) -> list[Path]:
+    """Write a problem's program (.mps, .lp) with a map of its names, or a scaled context (.cxt).
+
+    Returns the files written.
+    """
+    path = Path(path)
+    if path.suffix.lower() == ".cxt":
+        scaled = inspect(data, **options)
+        with (
+            whole_file(path, scaled.table.source.files) as draft,
+            draft.open("w", encoding="utf-8") as file,
+        ):
+            file.writelines(f"{line}\n" for line in cxt_lines(scaled.context, scaled.table))
+        return [path]
+    if path.suffix.lower() not in (".mps", ".lp"):
+        raise InputError(f"{path} must end in .mps, .lp or .cxt.")
+    if isinstance(data, pd.DataFrame):
+        problem = Problem.from_table(data, **options)
+    else:
+        problem = (
+            data.with_options(**options) if isinstance(data, Problem) else read(data, **options)
+        )
+    whole, beside = _whole(problem)[1], path.with_name(path.name + ".json")
+    names = {
+        "format": RESULT_FORMAT,
+        "conditions": {
+            f"x_{k}": {"text": str(c)} | condition_record(c) for k, c in enumerate(whole.conditions)
+        },
+        "rows": {f"s_{i}": str(label) for i, label in enumerate(problem.table.index)},
+    }
+    inputs = problem.table.source.files
+    with whole_file(path, inputs) as program, whole_file(beside, inputs) as legend:
+        whole.write(str(program))
+        legend.write_text(json.dumps(plain_data(names), indent=1), encoding="utf-8")
+    return [path, beside]

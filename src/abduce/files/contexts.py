@@ -1,0 +1,80 @@
+"""Formal contexts: Burmeister's .cxt, and FIMI transactions."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from abduce import limits
+from abduce.errors import InputError
+from abduce.fca.conditions import name_condition
+from abduce.fca.context import Context
+from abduce.fca.cross import attribute_extents
+from abduce.fca.jit import Mask
+from abduce.fca.table import Source, Table, header
+from abduce.files.text import read_text
+
+
+def _source(crosses: Mask, attributes: list[str], objects: list[str] | None = None) -> Source:
+    names = header(attributes)
+    return Source(pd.DataFrame(crosses, objects, names), kinds=dict.fromkeys(names, "attribute"))
+
+
+def read_cxt(path: Path, encoding: str | None) -> Source:
+    """B, an optional name, the numbers of objects and attributes, their names, and the crosses."""
+    lines = [(n, line.strip()) for n, line in enumerate(read_text(path, encoding).split("\n"), 1)]
+    lines = [(number, line) for number, line in lines if line]
+    counted = [line.isdecimal() and len(line) < 12 for _, line in lines[:4]]
+    if lines[0][1].upper() != "B" or [True, True] not in (counted[1:3], counted[2:4]):
+        raise InputError(f"{path} is no .cxt file: it must start with B and two counts.")
+    readings = [at for at in (1, 2) if counted[at : at + 2] == [True, True]]
+    fitting = [
+        at
+        for at in readings
+        if len(lines) == at + 2 + 2 * int(lines[at][1]) + int(lines[at + 1][1])
+    ]
+    at = (fitting or readings)[0]
+    objects, attributes = int(lines[at][1]), int(lines[at + 1][1])
+    limits.check_shape(objects, attributes)
+    if not fitting or not objects or not attributes:
+        raise InputError(
+            f"{path} announces {objects:,} objects and {attributes:,} attributes, which need "
+            f"{2 * objects + attributes:,} further lines and at least one of each; it has {len(lines) - at - 2:,}."
+        )
+    names, rows = [line for _, line in lines[at + 2 : -objects]], lines[-objects:]
+    for number, row in rows:
+        if len(row) != attributes or row.strip("Xx."):
+            raise InputError(
+                f"{path}, line {number}: expected {attributes} marks, each X or a dot."
+            )
+    marks = np.frombuffer("".join(row for _, row in rows).encode(), np.uint8)
+    return _source(marks.reshape(objects, attributes) != ord("."), names[objects:], names[:objects])
+
+
+def read_fimi(path: Path, encoding: str | None) -> Source:
+    """One object a line, as the numbers of its attributes. A blank line is an object without any."""
+    lines = [line.split() for line in read_text(path, encoding).removesuffix("\n").split("\n")]
+    for number, items in enumerate(lines, 1):
+        if wrong := [item for item in items if not (item.isdecimal() and len(item) < 19)]:
+            raise InputError(f"{path}, line {number}: {wrong[0][:40]!r} is not an item number.")
+    columns, places = np.unique(
+        [int(item) for items in lines for item in items], return_inverse=True
+    )
+    limits.check_shape(len(lines), len(columns))
+    crosses = np.zeros((len(lines), len(columns)), bool)
+    crosses[np.repeat(np.arange(len(lines)), [len(items) for items in lines]), places] = True
+    return _source(crosses, [str(column) for column in columns])
+
+
+def cxt_lines(context: Context, table: Table) -> Iterator[str]:
+    limits.check_shape(context.rows, context.conditions)
+    conditions = list(attribute_extents(context))
+    yield from ("B", "", str(context.rows), str(len(conditions)), "")
+    yield from (" ".join(str(label).split()) or "_" for label in table.index)
+    for chain, level, _ in conditions:
+        condition = name_condition(context, table, chain, level, level)
+        yield condition.column if condition.kind == "attribute" else str(condition)
+    crosses = np.array([rows for _, _, rows in conditions], bool).reshape(-1, context.rows)
+    for row in crosses.T:
+        yield np.where(row, b"X", b".").tobytes().decode()

@@ -1,0 +1,71 @@
+"""Saved results: the JSON that `--json` prints. docs/formats.md describes it."""
+
+import json
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from abduce.errors import InputError
+from abduce.fca.column import Kind
+from abduce.fca.conditions import Condition, Description
+from abduce.fca.context import OPERATORS
+from abduce.files.sources import check_format
+from abduce.files.text import read_text
+from abduce.problem.application import Frozen
+from abduce.problem.options import Options
+from abduce.problem.roles import reading_of
+
+RESULT_FORMAT = 1
+
+
+def condition_record(condition: Condition) -> dict[str, Any]:
+    record = {name: getattr(condition, name) for name in ("column", "op", "value", "kind")}
+    return record | ({"levels": list(condition.levels)} if condition.levels else {})
+
+
+def _condition(record: dict[str, Any]) -> Condition:
+    column, op, value, kind = (record[name] for name in ("column", "op", "value", "kind"))
+    levels = tuple(record.get("levels", ()))
+    plain = all(isinstance(item, str | int | float) and item == item for item in (value, *levels))
+    ordered = kind in ("numeric", "date", "ordinal")
+    if not (
+        plain
+        and isinstance(column, str)
+        and kind in get_args(Kind)
+        and op in (OPERATORS[:2] if ordered else OPERATORS[2:])
+        and (kind != "numeric" or not isinstance(value, str))
+        and (kind != "ordinal" or value in levels)
+        and (
+            kind != "date" or (isinstance(value, str) and not np.isnat(np.datetime64(value, "us")))
+        )
+    ):
+        raise ValueError(f"a condition on {column!r} is malformed")
+    return Condition(column, op, value, kind, levels)
+
+
+def from_record(
+    record: dict[str, Any], overrides: dict[str, Any]
+) -> tuple[Options, tuple[Frozen, ...]]:
+    """The options and subgroups of a result. Further missing-value codes add to its own."""
+    saved = Options().updated(record["options"])
+    options = saved.updated(overrides)
+    options = options.updated({"missing": saved.missing + options.missing})
+    subgroups = []
+    for own in record["subgroups"]:
+        rule = Description(tuple(map(_condition, own["conditions"])), reading_of(options))
+        variant = options.updated({"positive": own["positive"], "direction": own["direction"]})
+        subgroups.append(Frozen(rule, variant.positive, variant.direction))
+    return options, tuple(subgroups)
+
+
+def read_result(path: Path, overrides: dict[str, Any]) -> tuple[Options, tuple[Frozen, ...]]:
+    try:
+        record = json.loads(read_text(path))
+        check_format(path, record["format"], RESULT_FORMAT)
+        return from_record(record, overrides)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{path} is not a result that abduce saved: {reason}.") from None

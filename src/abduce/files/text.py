@@ -1,0 +1,79 @@
+"""Bytes and text from a file or standard input, and files that are written whole or not at all."""
+
+import gzip
+import os
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from abduce import limits
+from abduce.errors import InputError
+
+STDIN = "-"
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if str(path) != STDIN and path.stat().st_size > limits.TEXT_BYTES:
+            raise InputError(
+                f"{path} is larger than 2 GiB, the limit for text. Save it as Parquet."
+            )
+        with sys.stdin.buffer if str(path) == STDIN else path.open("rb") as file:
+            stream = gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file  # type: ignore[union-attr]  # noqa: SIM115
+            parts, size = [], 0
+            while size <= limits.TEXT_BYTES and (part := stream.read(2**26)):
+                parts.append(part)
+                size += len(part)
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
+        ) from error
+    if size > limits.TEXT_BYTES:
+        raise InputError(f"{path} holds more than 2 GiB, the limit for text. Save it as Parquet.")
+    return b"".join(parts)
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """The text, with plain line ends."""
+    from charset_normalizer import from_bytes
+
+    raw = read_bytes(path)
+    codecs = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    found = from_bytes(raw, cp_isolation=codecs, threshold=1.0, preemptive_behaviour=False).best()
+    text = "\0" if found is None else str(found)
+    if "\0" in text:
+        known = f"in the encoding {encoding!r}" if encoding else "in UTF-8, UTF-16 or Windows-1252"
+        raise InputError(f"{path} is not text {known}. If it is text, name its --encoding.")
+    if not text or text.isspace():
+        raise InputError(f"{path} is empty.")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def check_output(path: Path, inputs: Iterable[str | Path]) -> None:
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"Cannot write {path}: its folder must exist, and it must not be one.")
+    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
+        raise InputError(f"{path} is an input of this run, and is never overwritten.")
+
+
+@contextmanager
+def whole_file(path: Path, inputs: Iterable[str | Path]) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if all goes well."""
+    check_output(path, inputs)
+    try:
+        final = path.resolve()
+        if final.exists() and not final.is_file():
+            raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+        with tempfile.TemporaryDirectory(dir=final.parent, prefix=".abduce-") as folder:
+            draft = Path(folder, "draft" + path.suffix.lower())
+            yield draft
+            if final.exists():
+                draft.chmod(final.stat().st_mode)
+            os.replace(draft, final)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,110 @@
+"""One self-contained HTML page: no script, and nothing fetched from elsewhere."""
+
+import hashlib
+import io
+import json
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import pandas as pd
+
+from abduce import __version__
+from abduce.errors import require
+from abduce.problem.problem import Problem
+from abduce.problem.solution import Solution
+from abduce.report import plots
+from abduce.report.blocks import Block, Grid, Text, as_html
+
+Plot = Callable[..., Any]
+
+_MOST_CONDITION_PLOTS = 12
+
+
+def solution_plots(solution: Solution) -> Iterator[Plot]:
+    if solution.subgroups:
+        yield from (partial(plot, solution) for plot in (plots.rates, plots.roc))
+    # A condition that several subgroups share is drawn once.
+    places = {c: (s, place) for s in solution.subgroups for place, c in enumerate(s.conditions)}
+    for subgroup, place in list(places.values())[:_MOST_CONDITION_PLOTS]:
+        yield partial(plots.condition, subgroup, place)
+    if solution.fits and solution.fits[0].tuning is not None:
+        yield partial(plots.cross_validation, solution)
+
+
+def _figure(plot: Plot, number: int) -> str:
+    matplotlib, out = require("matplotlib", "report"), io.StringIO()
+    style = {
+        "svg.fonttype": "none",
+        "svg.hashsalt": str(number),
+        "font.size": 10,
+        "text.usetex": False,
+    }
+    with matplotlib.rc_context(style | {"text.parse_math": True}), warnings.catch_warnings():
+        # The browser sets the text, in fonts that have the glyphs.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = require("matplotlib.figure", "report").Figure((4.8, 3.2), layout="constrained")
+        title = plot(ax=figure.add_subplot()).get_title("left").replace(r"\$", "$")
+        figure.savefig(
+            out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    svg = out.getvalue()
+    return f'<figure role="img" aria-label="{escape(title)}">{svg[svg.index("<svg") :]}</figure>'
+
+
+def fingerprint(problem: Problem) -> str:
+    """SHA-256 of the columns in use, as read: the same for every way of saving the table."""
+    digest = hashlib.sha256()
+    for name in problem.table.names:
+        if problem.cast.jobs.get(name) != "excluded":
+            column = problem.table.column(name)
+            values = (
+                column.values.astype(float)
+                if column.kind == "numeric"
+                else column.values.astype(str).astype(object)
+            )
+            digest.update(name.encode(errors="replace") + column.codes.astype("<i4").tobytes())
+            digest.update(pd.util.hash_array(values).astype("<u8").tobytes())
+    return digest.hexdigest()
+
+
+def _repeat(problem: Problem, command: str) -> list[Block]:
+    given, names = problem.options.given(), problem.table.source.files
+    # A cluster's address and this machine's folders are nobody else's business.
+    given.pop("scheduler", None)
+    given |= {"join": Path(given["join"]).name} if "join" in given else {}
+    facts = [
+        ("command", f"abduce {command}"),
+        ("data", ", ".join(Path(name).name for name in names) or "a DataFrame"),
+        *(
+            (name, json.dumps(value, ensure_ascii=False))
+            for name, value in given.items()
+            if name != "seed"
+        ),
+        *(("constraint", str(constraint)) for constraint in problem.own_constraints),
+        *([] if problem.objective is None else [("objective", str(problem.objective))]),
+        ("seed", str(problem.options.seed)),
+        ("version", __version__),
+        ("SHA-256 of the data", fingerprint(problem)),
+    ]
+    return [Grid((), facts, "<<")]
+
+
+def page(
+    problem: Problem, command: str, lead: list[str], blocks: Iterable[Block], drawn: Iterable[Plot]
+) -> str:
+    template = Template((files("abduce.report") / "page.html").read_text(encoding="utf-8"))
+    return template.substitute(
+        title=escape(f"Subgroups for {problem.target_name}"),
+        lead=as_html(
+            Text(text, "plain" if place else "finding") for place, text in enumerate(lead)
+        ),
+        figures="\n".join(_figure(plot, number) for number, plot in enumerate(drawn)),
+        details=as_html(blocks),
+        repeat=as_html(_repeat(problem, command)),
+    )

@@ -1,0 +1,47 @@
+"""Progress on standard error: a live line on a terminal, an occasional plain one elsewhere."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from abduce.fca.jit import now
+from abduce.problem.options import Options
+from abduce.solvers.control import Control, Progress, controlled
+
+Shows = bool | Progress
+
+_QUIET_SECONDS, _BETWEEN_LINES = 1.0, 5.0
+
+
+class _Display:
+    def __init__(self, stack: ExitStack) -> None:
+        self.stack, self.due = stack, now() + _QUIET_SECONDS
+        self.bar: Any = None
+
+    def __call__(self, task: str, detail: str, share: float | None) -> None:
+        if now() < self.due:
+            return
+        if not sys.stderr.isatty():
+            self.due = now() + _BETWEEN_LINES
+            print(f"{task}: {detail}", file=sys.stderr, flush=True)
+            return
+        if self.bar is None:
+            from rich import console, progress
+
+            words = progress.TextColumn("{task.description}", markup=False)
+            columns = (words, progress.BarColumn(20), progress.TimeElapsedColumn())
+            self.bar = progress.Progress(
+                *columns, console=console.Console(stderr=True), transient=True
+            )
+            self.stack.enter_context(self.bar).add_task("", total=None)
+        [shown] = self.bar.tasks
+        shown.total = None if share is None else 1
+        self.bar.update(shown.id, description=f"{task}: {detail}", completed=min(share or 0, 0.999))
+
+
+@contextmanager
+def showing(options: Options, progress: Shows) -> Iterator[Control]:
+    with ExitStack() as stack:
+        own = progress if callable(progress) else _Display(stack) if progress else None
+        yield stack.enter_context(controlled(options, own))

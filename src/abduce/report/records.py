@@ -1,0 +1,188 @@
+"""Results as plain data: what `--json` prints and `to_frame` tabulates."""
+
+from dataclasses import asdict
+from math import isfinite
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from abduce import __version__
+from abduce.files.saved import RESULT_FORMAT, condition_record
+from abduce.problem.application import Application
+from abduce.problem.inspection import Inspection
+from abduce.problem.problem import Problem
+from abduce.problem.solution import Solution, Subgroup
+from abduce.regularization.paths import TradeOff
+from abduce.regularization.prepare import Fit
+from abduce.report.solutions import data_notes, objective_name
+
+if TYPE_CHECKING:
+    from abduce.baseline.comparison import Comparison
+    from abduce.inference.verdict import Verdict
+
+Record = dict[str, Any]
+
+
+def plain_data(value: Any) -> Any:
+    """Only what JSON has. Infinite numbers become null."""
+    if isinstance(value, dict):
+        return {str(key): plain_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [plain_data(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not isfinite(value) else value
+
+
+def subgroup_figures(subgroup: Subgroup) -> Record:
+    names = (
+        "description",
+        "size",
+        "score",
+        "inside",
+        "outside",
+        "wracc",
+        "lift",
+        "direction",
+        "positive",
+        "status",
+        "bound",
+    )
+    record = {name: getattr(subgroup, name) for name in names}
+    if objective_name(subgroup.problem) != "score":
+        record["objective"] = subgroup.objective
+    if effects := subgroup.effects:
+        record["effect_inside"], record["effect_outside"] = effects
+    return record
+
+
+def subgroup_record(subgroup: Subgroup) -> Record:
+    pairs = zip(subgroup.conditions, subgroup.losses, strict=True)
+    exact = subgroup.problem.binding.target_weights.exact
+    return subgroup_figures(subgroup) | {
+        "exact_score": str(subgroup.exact_score) if exact else None,
+        "conditions": [condition_record(condition) | {"loss": loss} for condition, loss in pairs],
+        "co_outcomes": subgroup.co_outcomes,
+        "intent": [str(condition) for condition in subgroup.intent.conditions],
+        "shortest": subgroup.shortest,
+    }
+
+
+def _fit_record(fit: Fit) -> Record:
+    record: Record = {"constraints": [str(constraint) for constraint in fit.problem.constraints]}
+    record["floors"] = {name: {"floor": c, "best": best} for name, (c, best) in fit.floors.items()}
+    if fit.rasch is not None:
+        names = ("items", "difficulties", "errors", "infit", "outfit", "log_likelihood")
+        record["rasch"] = {name: getattr(fit.rasch, name) for name in names}
+    if (tuning := fit.tuning) is not None:
+        curve = zip(tuning.settings, tuning.means, tuning.errors, strict=True)
+        record["chosen"] = asdict(tuning.chosen)
+        record["curve"] = [asdict(s) | {"score": mean, "error": error} for s, mean, error in curve]
+    return record
+
+
+def _about(problem: Problem, status: str, seconds: float) -> Record:
+    return {
+        "format": RESULT_FORMAT,
+        "version": __version__,
+        "status": status,
+        "rows": problem.rows,
+        "dropped_rows": problem.dropped,
+        "left_out": problem.cast.left_out,
+        "notes": data_notes(problem.cast, problem.dropped),
+        "options": problem.options.given(),
+        "seconds": problem.seconds | {"solve": seconds},
+    }
+
+
+def solution_record(solution: Solution) -> Record:
+    record = _about(solution.problem, solution.status, solution.seconds) | {
+        "solver": solution.solver,
+        "score": solution.score,
+        "bound": solution.bound,
+        "max_conditions": solution.max_conditions or "any",
+        "subgroups": [subgroup_record(subgroup) for subgroup in solution.subgroups],
+        "nodes": solution.nodes,
+        "program": solution.program
+        and dict(zip(("rows", "conditions"), solution.program, strict=True)),
+        "conflicts": [asdict(conflict) for conflict in solution.conflicts],
+        "regularization": [_fit_record(fit) for fit in solution.fits],
+    }
+    if solution.subgroups and "objective" in record["subgroups"][0]:
+        record["objective"] = solution.objective
+    return record | ({"variables": dict(solution.variables)} if solution.variables else {})
+
+
+def point_figures(path: TradeOff) -> list[Record]:
+    return [
+        {"max_conditions": point.max_conditions or "any", "status": point.status}
+        | ({"co_score": point.co_score, "lambdas": point.lambdas} if path.over == "floor" else {})
+        | (subgroup_figures(point.subgroup) if point.subgroup else {})
+        for point in path.points
+    ]
+
+
+def path_record(path: TradeOff) -> Record:
+    subgroups = [point.subgroup for point in path.points if point.subgroup]
+    return _about(path.problem, path.status, path.seconds) | {
+        "over": path.over,
+        "complete": path.complete,
+        "co_outcome": path.co_outcome,
+        "points": point_figures(path),
+        "subgroups": [subgroup_record(subgroup) for subgroup in subgroups],
+    }
+
+
+def verdict_record(verdict: "Verdict") -> Record:
+    record = solution_record(verdict.solution) | _about(
+        verdict.problem, verdict.status, verdict.seconds
+    )
+    method = "permutation" if hasattr(verdict.test, "null") else "holdout"
+    record |= {"p_value": verdict.p_value, "test": {"method": method} | asdict(verdict.test)}
+    if (stable := verdict.stability) is not None:
+        record["stability"] = {
+            "samples": stable.samples,
+            "columns": stable.columns.to_dict(),
+            "rows": stable.rows.tolist(),
+        }
+    return record
+
+
+def comparison_record(comparison: "Comparison") -> Record:
+    smallest = comparison.smallest
+    return (
+        solution_record(comparison.solution)
+        | _about(comparison.problem, comparison.status, comparison.seconds)
+        | {
+            "empirical_risk": comparison.empirical_risk,
+            "test_risk": comparison.test_risk,
+            "attempts": comparison.classifier.attempts,
+            "predictors": [asdict(entry) for entry in comparison.entries],
+            "smallest_subset": [str(smallest.hypothesis(place)) for place in range(len(smallest))],
+            "curve": {
+                "empirical_risk": comparison.empirical_curve,
+                "test_risk": comparison.test_curve,
+            },
+        }
+    )
+
+
+def inspection_record(inspection: Inspection) -> Record:
+    return {
+        "format": RESULT_FORMAT,
+        "rows": inspection.context.rows,
+        "dropped_rows": inspection.dropped,
+        "conditions": inspection.context.conditions,
+        "concepts": inspection.concepts,
+        "columns": [asdict(column) for column in inspection.columns],
+        "notes": data_notes(inspection.cast, inspection.dropped),
+    }
+
+
+def application_record(application: Application) -> Record:
+    names = ("description", "size", "score", "inside", "outside")
+    subgroups = [
+        {name: getattr(subgroup, name) for name in names}
+        | {"covered": (np.flatnonzero(subgroup.rows) + 1).tolist()}
+        for subgroup in application.subgroups
+    ]
+    return {"format": RESULT_FORMAT, "rows": len(application.source.frame), "subgroups": subgroups}

@@ -1,0 +1,244 @@
+"""A solution in words: what was found, and exactly what is proven."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from abduce.fca.conditions import quoted
+from abduce.problem.problem import Problem
+from abduce.problem.roles import Cast
+from abduce.problem.solution import Conflict, Solution, Subgroup
+from abduce.regularization.prepare import Fit
+from abduce.regularization.tuning import FOLDS, Tuning
+from abduce.report.blocks import Block, Grid, Text, counted, number, percent
+
+STOPS = {"time_limit": "the time limit was reached", "interrupted": "it was interrupted"}
+
+
+def length_words(limit: int | None) -> str:
+    return "of any length" if limit is None else f"of at most {counted(limit, 'condition')}"
+
+
+def objective_name(problem: Problem) -> str:
+    """What is maximised: "score" where that is the target's plain score."""
+    options = problem.options
+    if options.quality not in ("score", "treatment"):
+        return f"{options.quality} quality"
+    return (
+        "objective"
+        if options.tikhonov or options.rasch or problem.objective is not None
+        else "score"
+    )
+
+
+def target_words(problem: Problem) -> str:
+    target = problem.binding.target
+    if problem.options.each_class or not target.binary:
+        return quoted(target.name)
+    return f"{quoted(target.name)} = {quoted(target.positive) if isinstance(target.positive, str) else target.positive}"
+
+
+def level(subgroup: Subgroup, value: float | None) -> str:
+    """A rate as a percentage, a mean as a number."""
+    return percent(value) if subgroup.positive is not None else number(value)
+
+
+def finding(subgroup: Subgroup) -> str:
+    problem = subgroup.problem
+    if not subgroup.conditions:
+        return (
+            "No subgroup beats the whole table."
+            if subgroup.status == "optimal"
+            else "No subgroup has been found yet that beats the whole table."
+        )
+    where = f"Among the {counted(subgroup.size, 'row')} ({percent(subgroup.size / problem.rows)}) where {subgroup.description}"
+    if effects := subgroup.effects:
+        inside, outside = (number(effect) for effect in effects)
+        return f"{where}, the treatment changes {target_words(problem)} by {inside}, against {outside} among the rest."
+    inside, outside = level(subgroup, subgroup.inside), level(subgroup, subgroup.outside)
+    if subgroup.positive is None:
+        return f"{where}, the mean of {target_words(problem)} is {inside}, against {outside} among the rest."
+    return f"{where}, {inside} have {target_words(problem)}, against {outside} of the rest."
+
+
+def _facts(subgroup: Subgroup) -> Iterator[tuple[str, str]]:
+    problem, options = subgroup.problem, subgroup.problem.options
+    word = "mean" if subgroup.positive is None else "rate"
+    yield "rows", f"{subgroup.size:,} of {problem.rows:,} ({percent(subgroup.size / problem.rows)})"
+    yield f"{word} inside", level(subgroup, subgroup.inside)
+    yield f"{word} outside", level(subgroup, subgroup.outside)
+    if effects := subgroup.effects:
+        yield "effect inside", f"{number(effects[0])}  (treated mean less control mean)"
+        yield "effect outside", number(effects[1])
+    meaning = ""
+    if subgroup.positive is not None and not options.treatment:
+        first, second = ("positives", "negatives")[:: problem.binding.sign]
+        meaning = f"  (share of {first} covered, less share of {second})"
+    yield "score", number(subgroup.score) + meaning
+    if (name := objective_name(problem)) != "score":
+        yield name, number(subgroup.objective)
+    if options.target and not options.treatment:
+        yield "WRAcc", number(subgroup.wracc)
+        if subgroup.lift is not None:
+            yield "lift", number(subgroup.lift, 2)
+
+
+def subgroup_blocks(subgroup: Subgroup, title: str) -> Iterator[Block]:
+    yield Text(f"{title} for {subgroup.direction} {target_words(subgroup.problem)}:", "heading")
+    yield Text(subgroup.description, "description")
+    yield Grid((), list(_facts(subgroup)), "<<")
+    if subgroup.conditions:
+        pairs = zip(subgroup.conditions, subgroup.losses, strict=True)
+        yield Grid(
+            ("condition", "score lost without it"), [(str(c), number(x)) for c, x in pairs], "<>"
+        )
+    if scores := subgroup.co_outcomes:
+        yield Grid(
+            ("co-outcome", "score"), [(quoted(n), number(x)) for n, x in scores.items()], "<>"
+        )
+
+
+def _scope(solution: Solution) -> str:
+    problem = solution.fits[0].problem if solution.fits else solution.problem
+    bins = problem.options.bins
+    cuts = f"in up to {bins} bins a column" if bins else "at every threshold"
+    over = "" if problem.table.source.is_context else f", {cuts},"
+    return f"description {length_words(solution.max_conditions)}{over}"
+
+
+def _route(solution: Solution) -> str:
+    searched = f"The search closed the bound in {counted(solution.nodes, 'node')}"
+    if solution.program is None:
+        return f"{searched}." if solution.nodes else "Presolve closed the bound."
+    size = f"{counted(solution.program[0], 'row')} and {counted(solution.program[1], 'condition')}"
+    if solution.solver == "highs":
+        return f"HiGHS closed the bound, on a program of {size}."
+    if not solution.nodes:
+        return f"Presolve closed the bound, and left HiGHS {size}."
+    return f"{searched}, and HiGHS solved the remaining program of {size}."
+
+
+def proof(solution: Solution) -> str:
+    problem = solution.fits[0].problem if solution.fits else solution.problem
+    name, scope = objective_name(problem), _scope(solution)
+    if problem.inequalities or solution.extended:
+        scope += " that meets the constraints"
+    if solution.status == "infeasible":
+        return f"Proven infeasible: no {_scope(solution)} meets the constraints. {_route(solution)}"
+    if solution.status != "optimal":
+        if solution.best is not None and all(s.status == "optimal" for s in solution.subgroups):
+            return f"Stopped early: {STOPS[solution.status]}. Each subgroup shown is proven best in its place, among those {length_words(solution.max_conditions)}; the list or a floor behind it is unfinished."
+        opened = [s.bound for s in solution.subgroups if s.status != "optimal"]
+        found = "No subgroup that meets the constraints was found. " * (solution.best is None)
+        bound = number(max(opened, default=solution.bound))
+        return f"Not proven: {STOPS[solution.status]}. {found}No {scope} has a {name} above {bound}{' in the last place' * (problem.options.top > 1)}."
+    text = f"Proven optimal: no {scope} has a higher {name}."
+    if problem.options.top > 1:
+        text += f" Each later subgroup is the best whose overlap with every earlier one is at most {problem.options.max_overlap:g}."
+        if len(solution.subgroups) < problem.options.top:
+            text += f" No further one has a positive {name}."
+    if not all(subgroup.shortest for subgroup in solution.subgroups):
+        text += " Time ran out before the description was proven shortest."
+    return f"{text} {_route(solution)}"
+
+
+def _reach(ends: tuple[float | None, float | None]) -> str:
+    parts = [
+        f"{word} {end:.6g}"
+        for word, end in zip(("at least", "at most"), ends, strict=True)
+        if end is not None
+    ]
+    return ", ".join(parts) or "-"
+
+
+def _conflict_blocks(conflicts: tuple[Conflict, ...]) -> Iterator[Block]:
+    several = len(conflicts) > 1
+    yield Text(
+        "These constraints conflict:" if several else "This constraint cannot be met:", "heading"
+    )
+    rows = [(c.constraint, c.quantity, _reach(c.alone), _reach(c.with_others)) for c in conflicts]
+    header = ("constraint", "quantity", "alone, it is", "with the others")
+    yield Grid(header[: 3 + several], [row[: 3 + several] for row in rows], "<" * (3 + several))
+
+
+def _tuning_blocks(tuning: Tuning) -> Iterator[Block]:
+    chosen = tuning.chosen
+    method = "no regularisation" if chosen.method == "none" else chosen.label
+    yield Text(
+        f"Cross-validation chose {method}, with descriptions {length_words(chosen.length)}. "
+        f"Held-out scores over {len(tuning.scores)} folds ({FOLDS}-fold, repeated; standard error "
+        f"about {np.median(tuning.errors):.3f}), by the most conditions:"
+    )
+    lengths = list(dict.fromkeys(setting.length for setting in tuning.settings))
+    rows: dict[str, list[str]] = {}
+    for setting, mean in zip(tuning.settings, tuning.means, strict=True):
+        rows.setdefault(setting.label, [setting.label]).append(
+            "*" * (setting == chosen) + f"{mean:.4f}"
+        )
+    yield Grid(
+        ("method", *(str(k or "any") for k in lengths)),
+        list(rows.values()),
+        "<" + ">" * len(lengths),
+    )
+    if tuning.unproven:
+        yield Text(
+            f"{counted(tuning.unproven, 'inner solve')} ran out of time and gave the best so far.",
+            "note",
+        )
+
+
+def fit_blocks(fit: Fit) -> Iterator[Block]:
+    if fit.tuning is not None:
+        yield from _tuning_blocks(fit.tuning)
+    if fit.problem.constraints:
+        yield Grid(("constraints",), [(str(c),) for c in fit.problem.constraints], "<")
+    if (rasch := fit.rasch) is not None:
+        columns = zip(rasch.difficulties, rasch.errors, rasch.infit, rasch.outfit, strict=True)
+        rows = [
+            (quoted(item), *(f"{x:.3f}" for x in row))
+            for item, row in zip(rasch.items, columns, strict=True)
+        ]
+        yield Grid(("Rasch item", "difficulty", "std. error", "infit", "outfit"), rows, "<>>>>")
+        yield Text(
+            "Where the Rasch model holds, infit and outfit are near 1; outside 0.7 to 1.3, doubt it.",
+            "note",
+        )
+
+
+def data_notes(cast: Cast, dropped: int) -> list[str]:
+    notes = [
+        f"Column {name!r} was left out as {why}. To use it, say --include."
+        for name, why in cast.left_out.items()
+    ]
+    if dropped:
+        notes.append(
+            f"{counted(dropped, 'row')} without an outcome {'was' if dropped == 1 else 'were'} dropped."
+        )
+    return [*notes, *cast.notes]
+
+
+def note_blocks(problem: Problem) -> list[Block]:
+    return [Text(f"Note: {note}", "note") for note in data_notes(problem.cast, problem.dropped)]
+
+
+def solution_blocks(solution: Solution) -> Iterator[Block]:
+    several = len(solution.subgroups) > 1
+    for place, subgroup in enumerate(solution.subgroups, 1):
+        if subgroup.conditions:
+            yield from subgroup_blocks(
+                subgroup, f"Subgroup {place}" if several else "Best subgroup"
+            )
+        else:
+            about = f"{subgroup.direction.capitalize()} {target_words(subgroup.problem)}"
+            yield Text(f"{about}: {finding(subgroup)} Its score is {number(subgroup.score)}.")
+    for fit in solution.fits:
+        yield from fit_blocks(fit)
+    if solution.variables:
+        yield Grid(
+            ("variable", "value"),
+            [(n, f"{v:g}") for n, v in list(solution.variables.items())[:20]],
+            "<>",
+        )
+    yield Text(proof(solution))
+    if solution.conflicts:
+        yield from _conflict_blocks(solution.conflicts)
