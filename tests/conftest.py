@@ -1,18 +1,10 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
+from places import INSTANCES
 
 import abduce
 from abduce.cli.main import main
-
-ROOT = Path(__file__).parents[1]
-
-
-@pytest.fixture(scope="session")
-def root():
-    return ROOT
 
 
 @pytest.fixture(params=["auto", "search", "highs", "highs without presolve"])
@@ -24,7 +16,7 @@ def route(request):
 @pytest.fixture(scope="session")
 def survey():
     """The 1996 election study, without its floor."""
-    return abduce.read(ROOT / "instances" / "anes1996.toml", solver="auto", ivanov=None)
+    return abduce.read(INSTANCES / "anes1996.toml", solver="auto", ivanov=None)
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@ from .api.data import apply, inspect, sample_concepts
 from .api.estimators import MarkovClassifier, SubgroupClassifier, SubgroupRegressor
 from .api.models import export, to_pulp, to_pyomo
 from .api.solving import Result, read, solve
-from .baseline import theory
 from .errors import InputError
 from .problem.expressions import (
     count,
@@ -23,7 +22,6 @@ from .problem.problem import Problem
 from .problem.solution import Subgroup
 from .regularization.prepare import dual_floors
 from .regularization.rasch import fit_rasch
-from .report import plots
 
 __version__: str
 __all__ = [
@@ -52,7 +50,6 @@ __all__ = [
     "length",
     "mean",
     "path",
-    "plots",
     "read",
     "requires",
     "sample_concepts",
@@ -60,7 +57,6 @@ __all__ = [
     "size",
     "solve",
     "test",
-    "theory",
     "to_pulp",
     "to_pyomo",
     "total",

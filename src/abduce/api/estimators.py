@@ -33,8 +33,6 @@ class _Base(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
-        if tags.classifier_tags is not None:
-            tags.classifier_tags.multi_class = False
         return tags
 
     def _frame(self, x: Any, fitting: bool) -> pd.DataFrame:
@@ -103,6 +101,13 @@ class _Base(BaseEstimator):  # type: ignore[misc]
         return whole, Problem.from_table(merged, **options, **kept)
 
 
+class _Binary(ClassifierMixin):  # type: ignore[misc]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
 class _Subgroup(_Base):
     def __init__(
         self,
@@ -146,7 +151,7 @@ class _Subgroup(_Base):
         return self.subgroup_.covers(frame).to_numpy()
 
 
-class SubgroupClassifier(ClassifierMixin, _Subgroup):  # type: ignore[misc]
+class SubgroupClassifier(_Binary, _Subgroup):
     """Predicts the second class inside the proven best subgroup, and the first outside it.
 
     That minimises the balanced empirical risk. The parameters are abduce's options; `tikhonov`
@@ -185,7 +190,7 @@ class SubgroupRegressor(RegressorMixin, _Subgroup):  # type: ignore[misc]
         return self.means_[inside.astype(int)]
 
 
-class MarkovClassifier(ClassifierMixin, _Base):  # type: ignore[misc]
+class MarkovClassifier(_Binary, _Base):
     """Vinogradov's learner: predicts the second class where a sampled hypothesis fits.
 
     The parameters are abduce's options.

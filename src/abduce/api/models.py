@@ -11,6 +11,7 @@ import pandas as pd
 from abduce.api.data import Data, inspect
 from abduce.api.solving import Result, configured, read
 from abduce.errors import InputError
+from abduce.fca.cross import cross_table
 from abduce.fca.jit import now
 from abduce.files.contexts import cxt_lines
 from abduce.files.saved import RESULT_FORMAT, condition_record
@@ -135,11 +136,12 @@ def export(data: Data, path: str | Path, **options: Any) -> list[Path]:
     path = Path(path)
     if path.suffix.lower() == ".cxt":
         scaled = inspect(data, **options)
+        crosses = cross_table(scaled.context, scaled.table)
         with (
             whole_file(path, scaled.table.source.files) as draft,
             draft.open("w", encoding="utf-8") as file,
         ):
-            file.writelines(f"{line}\n" for line in cxt_lines(scaled.context, scaled.table))
+            file.writelines(f"{line}\n" for line in cxt_lines(crosses))
         return [path]
     if path.suffix.lower() not in (".mps", ".lp"):
         raise InputError(f"{path} must end in .mps, .lp or .cxt.")

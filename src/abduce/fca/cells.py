@@ -252,6 +252,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, "auto"))
     value = value.item() if isinstance(value, np.generic) else value
-    if not isinstance(value, str | bool | int) and value == int(value) and abs(value) < 1e25:
-        return int(value) if abs(value) < 1e16 or not isinstance(value, float) else value
-    return value if isinstance(value, str | int) else float(value)
+    if isinstance(value, str | int):
+        return value
+    # A double past 1e16 would print digits that nobody typed.
+    whole = value == int(value) and (abs(value) < 1e16 or not isinstance(value, float))
+    return int(value) if whole else float(value)

@@ -22,7 +22,7 @@ from abduce.fca.table import Reading, Source, Table
 
 EVERYTHING = "all rows"
 _EXACT = decimal.Context(prec=800)
-WORD = r"[^\W\d][\w.]*"
+WORD = r"[^\W\d][\w.-]*"
 
 
 def quoted(text: str) -> str:

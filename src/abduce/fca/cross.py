@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from abduce import limits
 from abduce.errors import InputError
 from abduce.fca.cells import plain, read_column
+from abduce.fca.conditions import name_condition
 from abduce.fca.context import Context
 from abduce.fca.jit import Mask
 from abduce.fca.labels import TRUTHS
@@ -44,6 +46,19 @@ def attribute_extents(context: Context) -> Iterator[tuple[int, int, Mask]]:
         depths = context.depths(chain)
         for level in range(1, context.chains.top[chain] + 1):
             yield chain, level, depths >= level
+
+
+def cross_table(context: Context, table: Table) -> pd.DataFrame:
+    if (cells := context.rows * context.conditions) > limits.CELLS:
+        raise InputError(
+            f"The cross table would have {cells:,} cells; the limit is {limits.CELLS:,}. Use --bins."
+        )
+    crosses, names = np.empty((context.conditions, context.rows), bool), []
+    for place, (chain, level, rows) in enumerate(attribute_extents(context)):
+        condition = name_condition(context, table, chain, level, level)
+        crosses[place] = rows
+        names.append(condition.column if condition.kind == "attribute" else str(condition))
+    return pd.DataFrame(crosses.T, table.index, names)
 
 
 def count_concepts(context: Context, most: int = 100_000) -> int | None:

@@ -47,7 +47,13 @@ def _python_text(text: str) -> str:
 
 
 PANDAS = Dialect(
-    _doubled("`"), _python_text, "==", "{} in [{}]", "{} not in [{}]", " and ", "index == index"
+    _doubled("`"),
+    _python_text,
+    "==",
+    "{} in [{}]",
+    "{} not in [{}]",
+    " and ",
+    "{0}.isna() or {0}.notna()",
 )
 SQL = Dialect(_doubled('"'), _doubled("'"), "=", "{} IN ({})", "{} NOT IN ({})", " AND ", "1 = 1")
 
@@ -77,4 +83,5 @@ def _clause(condition: Condition, table: Table, dialect: Dialect) -> str:
 
 def where(description: Description, table: Table, dialect: Dialect) -> str:
     clauses = [_clause(condition, table, dialect) for condition in description.conditions]
-    return dialect.both.join(clauses) or dialect.always
+    anything = next(iter(table.given_names.values()))
+    return dialect.both.join(clauses) or dialect.always.format(dialect.name(anything))

@@ -67,14 +67,7 @@ def read_fimi(path: Path, encoding: str | None) -> Source:
     return _source(crosses, [str(column) for column in columns])
 
 
-def cxt_lines(context: Context, table: Table) -> Iterator[str]:
-    limits.check_shape(context.rows, context.conditions)
-    conditions = list(attribute_extents(context))
-    yield from ("B", "", str(context.rows), str(len(conditions)), "")
-    yield from (" ".join(str(label).split()) or "_" for label in table.index)
-    for chain, level, _ in conditions:
-        condition = name_condition(context, table, chain, level, level)
-        yield condition.column if condition.kind == "attribute" else str(condition)
-    crosses = np.array([rows for _, _, rows in conditions], bool).reshape(-1, context.rows)
-    for row in crosses.T:
-        yield np.where(row, b"X", b".").tobytes().decode()
+def cxt_lines(crosses: pd.DataFrame) -> Iterator[str]:
+    yield from ("B", "", *map(str, crosses.shape), "")
+    yield from (" ".join(str(name).split()) or "_" for name in (*crosses.index, *crosses.columns))
+    yield from (np.where(row, b"X", b".").tobytes().decode() for row in crosses.to_numpy())

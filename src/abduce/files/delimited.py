@@ -87,9 +87,10 @@ def read_delimited(path: Path, encoding: str | None) -> Source:
     except pa.ArrowInvalid as error:
         if not ragged:
             raise InputError(f"{path} cannot be read as a table: {error}") from None
-        place, row = min((text.find(f"\n{r.text}\n", start - 1) % len(text), r) for r in ragged[:1])
+        row = ragged[0]
+        line = text.count("\n", 0, f"{text}\n".find(f"\n{row.text}\n", start - 1)) + 2
         raise InputError(
-            f"{path}, line {text.count(chr(10), 0, min(place, len(text) - len(row.text))) + 2}: "
+            f"{path}, line {line}: "
             f"{row.actual_columns} cells where the other rows have {width}: {row.text[:60]!r}."
         ) from None
     if len(rows[top]) > width and any(cell.strip() for cell in rows[top][width:]):

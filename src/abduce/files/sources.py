@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from abduce.errors import InputError
+from abduce.fca.labels import as_number
 from abduce.fca.table import Source, header
 from abduce.files import binary, contexts
 from abduce.files.delimited import read_delimited
@@ -77,13 +78,13 @@ def _joined(source: Source, other: Source) -> Source:
     key = more.iloc[:, 0].astype("string").str.strip()
     named = not isinstance(frame.index, pd.RangeIndex)
     own = pd.Index(frame.index if named else frame.iloc[:, 0]).astype("string").str.strip()
-    if (named or more.columns[0] == frame.columns[0]) and more.shape[1] > 1 and key.isin(own).any():
-        if key.is_unique and set(key) == set(own):
-            more = more.set_axis(key).loc[own].iloc[:, 1:]
-        elif not named or 2 * key.isin(own).sum() > len(key):
+    labels = named or more.columns[0] == frame.columns[0] or as_number(own[0]) is None
+    if labels and more.shape[1] > 1 and 2 * key.isin(own).sum() > len(key):
+        if not key.is_unique or set(key) != set(own):
             raise InputError(
-                f"The names in the first column of {other.name} are not those of {source.name}."
+                f"The first columns of {source.name} and {other.name} name other rows."
             )
+        more = more.set_axis(key).loc[own].iloc[:, 1:]
     header([*frame.columns, *more.columns])
     return replace(
         source,
@@ -99,7 +100,7 @@ def read_input(path: Path, overrides: Mapping[str, Any]) -> tuple[Source, Option
     started, data, given = time.perf_counter(), path, {}
     if path.suffix.lower() == ".toml":
         data, given = read_instance(path)
-    options = Options().updated({**given, **overrides})
+    options = Options().updated(given).updated(overrides)
     source = read_cells(data, options)
     if options.join:
         source = _joined(source, read_cells(Path(options.join), replace(options, sheet=None)))

@@ -10,7 +10,7 @@ import numpy as np
 from abduce.errors import InputError
 from abduce.fca.context import Context
 from abduce.fca.jit import Ints, Mask
-from abduce.problem.weights import CAPACITY, TOLERANCE, Weights, common_unit
+from abduce.problem.weights import CAPACITY, Weights, common_unit, rounding_room
 
 # Beyond any sum of weights, and still safe to add to one.
 INFINITY = 2**61
@@ -39,11 +39,12 @@ class Form:
         unit = common_unit([rows.unit * bool(rows.mass), *terms])
         mass = rows.mass * rows.unit + sum(map(abs, terms)) + abs(self.per_condition) * 1000
         if mass / unit <= CAPACITY:
-            whole, exact = rows.whole * int(rows.unit / unit * bool(rows.mass)), rows.exact
+            times = int(rows.unit / unit) if rows.mass else 0
+            whole, slack = rows.whole * times, rows.tolerance * times
         else:
-            unit, exact = mass / (CAPACITY // 2), False
+            unit = mass / (CAPACITY // 2)
+            slack = rounding_room(len(rows.whole)) + ceil(rows.tolerance * rows.unit / unit)
             whole = np.rint(rows.whole * float(rows.unit / unit)).astype(np.int64)
-        slack = 0 if exact else int(mass / unit * TOLERANCE / 2)
         edge = -self.constant / unit
         least = floor(edge) + 1 + slack if strictly else ceil(edge) - slack
         return Inequality(

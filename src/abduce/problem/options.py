@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any, Literal
 
 from abduce.errors import InputError, listing, unknown
@@ -30,7 +31,7 @@ class Amount:
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | Real):
+    if isinstance(value, bool) or not isinstance(value, str | Real | PathLike):
         raise ValueError("a name")
     return str(value)
 
@@ -302,7 +303,11 @@ class Options:
             except ValueError as error:
                 shown = " ".join(map(repr, _items(value)))[:80]
                 raise InputError(f"{key.replace('_', '-')} must be {error}, not {shown}.") from None
-        return replace(self, **changes)
+        new = replace(self, **changes)
+        # Lifting a floor must not turn its co-outcome into a source of conditions.
+        lifted = tuple(name for name in self.all_co_outcomes if name not in new.all_co_outcomes)
+        kept = new.co_outcomes + (() if "co_outcomes" in changes else lifted)
+        return replace(new, co_outcomes=kept)
 
     def given(self) -> dict[str, Any]:
         """The values that differ from the defaults, as an instance file would hold them."""

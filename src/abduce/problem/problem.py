@@ -14,6 +14,7 @@ import pandas as pd
 from abduce.errors import InputError
 from abduce.fca.conditions import Description
 from abduce.fca.context import Context
+from abduce.fca.cross import cross_table
 from abduce.fca.jit import Floats, Ints
 from abduce.fca.table import Source, Table
 from abduce.problem import expressions, outcomes
@@ -83,6 +84,8 @@ class Problem:
     def _check(self) -> None:
         """Bind everything now, so that a mistake shows where it was made."""
         self.binding.check()
+        if self.objective is not None and self.options.quality != "score":
+            raise InputError("A quality is one of the target. It does not combine with maximize().")
         _ = self.linear
 
     def changed(self, **attributes: Any) -> "Problem":
@@ -140,6 +143,14 @@ class Problem:
     def describe(self, text: str) -> Description:
         """Read a description, as results print it."""
         return parse_description(text, self.table)
+
+    def cross_table(self) -> pd.DataFrame:
+        """The formal context in full: for each row and condition, whether the row meets it."""
+        return cross_table(self.context, self.table)
+
+    def weights(self, outcome: str | None = None) -> "pd.Series[float]":
+        """The row weights w of the target or a co-outcome. A score is their sum over a subgroup."""
+        return pd.Series(self.binding.score(outcome).floats(), self.table.index)
 
     def take(self, rows: Ints) -> "Problem":
         """The problem on some of its rows, scaled anew, so that thresholds come from them alone."""

@@ -16,8 +16,14 @@ from abduce.fca.jit import Floats, Ints, Mask
 
 # Absolute sums stay below this: exact in a double, and with room in an int64 for summed bounds.
 CAPACITY = 2**52
+# For figures that pass through floating point after the sums: HiGHS, and curved qualities.
 TOLERANCE = 1e-9
 _MOST_DECIMALS = 9
+
+
+def rounding_room(rows: int) -> int:
+    """The units by which two sums of rounded weights can differ though they are equal."""
+    return 2 * rows + 64
 
 
 def rational(number: float | Fraction) -> Fraction:
@@ -37,7 +43,8 @@ class Weights:
 
     whole: Ints
     unit: Fraction = Fraction(1)
-    exact: bool = True
+    tolerance: int = 0  # sums that differ by no more than this many units count as equal
+    unrounded: Floats | None = None
 
     @classmethod
     def of(cls, values: NDArray[Any]) -> "Weights":
@@ -55,22 +62,22 @@ class Weights:
         return cls.rounded(numbers)
 
     @classmethod
-    def rounded(cls, values: Floats) -> "Weights":
-        exponent = int(np.frexp(np.abs(values).sum())[1]) - 51
+    def rounded(cls, values: Floats, terms: float = 0.0) -> "Weights":
+        """`terms` is the absolute sum of the terms behind the values, if these partly cancelled."""
+        exponent = int(np.frexp(max(np.abs(values).sum(), terms))[1]) - 51
         whole = np.rint(np.ldexp(values, -exponent)).astype(np.int64)
-        return cls(whole, Fraction(2) ** exponent, exact=False)
+        return cls(whole, Fraction(2) ** exponent, rounding_room(len(values)), values)
 
     @cached_property
     def mass(self) -> int:
         return int(np.abs(self.whole).sum())
 
     @property
-    def tolerance(self) -> int:
-        """Sums that differ by no more than this many units count as equal."""
-        return 0 if self.exact else int(self.mass * TOLERANCE / 2)
+    def exact(self) -> bool:
+        return self.tolerance == 0
 
     def floats(self) -> Floats:
-        return self.whole * float(self.unit)
+        return self.whole * float(self.unit) if self.unrounded is None else self.unrounded
 
     def total(self, rows: Mask) -> Fraction:
         return int(self.whole @ rows) * self.unit
@@ -87,32 +94,34 @@ def combine(terms: list[tuple[Fraction, Weights]]) -> Weights:
     """A linear combination of one or more weight vectors."""
     unit = common_unit([factor * weights.unit for factor, weights in terms])
     parts = [(int(factor * w.unit / unit) if w.mass else 0, w) for factor, w in terms]
-    if sum(abs(times) * weights.mass for times, weights in parts) > CAPACITY:
-        return Weights.rounded(np.sum([float(factor) * w.floats() for factor, w in terms], axis=0))
+    fits = sum(abs(times) * weights.mass for times, weights in parts) <= CAPACITY
+    if not (fits and all(weights.exact for _, weights in terms)):
+        scaled = np.array([float(factor) * weights.floats() for factor, weights in terms])
+        return Weights.rounded(scaled.sum(axis=0), np.abs(scaled).sum())
     whole = parts[0][0] * parts[0][1].whole
     for times, weights in parts[1:]:
         whole += times * weights.whole
-    return Weights(whole, unit, all(weights.exact for _, weights in terms))
+    return Weights(whole, unit)
 
 
 def contrast(outcome: Floats, cases: Weights) -> Weights | None:
     """The score's weights for an outcome with NaN in missing cells; None if it is constant."""
-    counted = ~np.isnan(outcome) & (cases.whole > 0)
+    counted = ~np.isnan(outcome) & (cases.floats() > 0)
     everyone = bool(counted.all())
     seen = outcome if everyone else outcome[counted]
     if not len(seen) or seen.min() == seen.max():
         return None
     if not everyone:
-        cases = Weights(cases.whole * counted, cases.unit, cases.exact)
-        outcome = np.where(counted, outcome, seen[0])
+        cases, outcome = cases.times(Weights(counted * 1)), np.where(counted, outcome, seen[0])
     values = Weights.of(outcome)
     shifted = values.whole - values.whole.min()
     if values.exact and cases.exact and cases.mass**2 * int(shifted.max()) <= CAPACITY // 2:
         total = int(cases.whole @ shifted)
         common = gcd(cases.mass, total)
-        whole, exact = cases.whole * (shifted * (cases.mass // common) - total // common), True
-    else:
-        # Shifting first keeps the digits of an outcome with a large mean and a small spread.
-        moved, shares = outcome - seen[0], cases.whole / cases.mass
-        whole, exact = Weights.rounded(shares * (moved - shares @ moved)).whole, False
-    return Weights(whole, Fraction(1, int(np.maximum(whole, 0).sum())), exact)
+        whole = cases.whole * (shifted * (cases.mass // common) - total // common)
+        return Weights(whole, Fraction(1, int(np.maximum(whole, 0).sum())))
+    # A second centring restores the digits lost to a large mean or to one very heavy row.
+    shares = cases.floats() / cases.floats().sum()
+    centred = outcome - (shares * outcome).sum()
+    raw = shares * (centred - (shares * centred).sum())
+    return Weights.rounded(raw / np.maximum(raw, 0).sum())

@@ -19,9 +19,27 @@ from abduce.solvers.control import Control
 from abduce.solvers.pipeline import optimise
 from abduce.solvers.workers import run_tasks
 
-FOLDS, REPEATS = 5, 4
-_FLOOR_SHARES = (50, 75, 90)
-_TOTAL_LAMBDAS = (0.5, 1, 2)
+FOLDS = 5
+# Few rows need more repeats, and can afford them.
+_FEW_ROWS, _REPEATS_ON_FEW, _REPEATS = 1000, 8, 4
+# The methods and strengths that are tried, and how far each is from a mild regularisation.
+_STEPS: dict[tuple[str, float], int] = {
+    ("none", 0): 1,
+    ("ivanov", 50): 0,
+    ("ivanov", 75): 1,
+    ("ivanov", 90): 2,
+    ("tikhonov", 0.5): 0,
+    ("tikhonov", 1): 1,
+    ("tikhonov", 2): 2,
+    ("rasch", 0): 2,
+}
+_CAUTION = 0.5
+
+
+def standard_errors(scores: Floats) -> Floats:
+    """Of the settings' mean scores. Repeats reuse the rows, so only the folds count."""
+    errors: Floats = scores.std(axis=0) / np.sqrt(FOLDS - 1)
+    return errors
 
 
 @dataclass(frozen=True)
@@ -67,20 +85,20 @@ class Tuning:
 
     @property
     def errors(self) -> Floats:
-        """Standard errors of the means. Repeats reuse the rows, so only the folds count."""
-        errors: Floats = self.scores.std(axis=0) / np.sqrt(FOLDS - 1)
-        return errors
+        return standard_errors(self.scores)
+
+
+def _has_rasch(problem: Problem) -> bool:
+    with suppress(InputError):
+        return not (problem.options.treatment or problem.options.objective) and bool(
+            rasch_of(problem)
+        )
+    return False
 
 
 def settings_for(problem: Problem) -> tuple[Setting, ...]:
-    methods: list[tuple[str, float]] = [("none", 0)]
-    if problem.options.all_co_outcomes:
-        methods += [("ivanov", share) for share in _FLOOR_SHARES]
-        methods += [("tikhonov", total) for total in _TOTAL_LAMBDAS]
-        with suppress(InputError):
-            if not problem.options.treatment and not problem.options.objective:
-                rasch_of(problem)
-                methods.append(("rasch", 0))
+    methods = list(_STEPS)[: None if problem.options.all_co_outcomes else 1]
+    methods = [method for method in methods if method[0] != "rasch" or _has_rasch(problem)]
     limit = problem.max_conditions
     lengths = [*range(1, DEFAULT_LENGTH + 1), None] if limit is None else [*range(1, limit + 1)]
     return tuple(Setting(*method, length) for method in methods for length in lengths)
@@ -92,7 +110,7 @@ def learned_rows(
     """For each setting, the rows of `whole` that its subgroup covers; and how many are unproven."""
     known: dict[Any, Any] = {}
     covered: dict[bytes, Mask] = {}
-    found: list[Candidate] = []
+    last: Candidate | None = None
     masks, unproven = [], 0
     for setting in settings:
         rows, timed = np.zeros(whole.rows, bool), control.timed()
@@ -101,10 +119,10 @@ def learned_rows(
             # The settings weigh the same columns, so one binding serves them all.
             problem.binding = training.binding
             linear = prepare(problem, timed, known).linear
-            outcome = optimise(linear, timed, linear.candidate(found[-1].levels) if found else None)
+            outcome = optimise(linear, timed, linear.candidate(last.levels) if last else None)
             unproven += not outcome.proven
             if outcome.best is not None:
-                found.append(outcome.best)
+                last = outcome.best
                 levels = outcome.best.levels
                 if levels.tobytes() not in covered:
                     rule = Subgroup(problem, levels, linear.leeway(levels)[0], 0, 0).rule
@@ -130,15 +148,24 @@ def _fold(
 
 
 def choose(settings: tuple[Setting, ...], scores: Floats) -> Setting:
-    return settings[int(scores.mean(axis=0).argmax())]
+    """The best mean score, less half a standard error for each step away from a mild, short setting.
+
+    On few rows the means are mostly noise, and their plain maximum overfits in its turn.
+    """
+    steps = [
+        _STEPS[setting.method, setting.strength]
+        + max(0, (setting.length or DEFAULT_LENGTH + 1) - 2)
+        for setting in settings
+    ]
+    penalty = _CAUTION * standard_errors(scores).mean() * np.array(steps)
+    return settings[int((scores.mean(axis=0) - penalty).argmax())]
 
 
 def tune(problem: Problem, control: Control) -> Tuning:
     if problem.rows < 2 * FOLDS:
         raise InputError(f"--regularize auto needs at least {2 * FOLDS} rows.")
     settings = settings_for(problem)
-    answers = list(
-        run_tasks(_fold, (problem, settings), FOLDS * REPEATS, control, "Cross-validating")
-    )
+    count = FOLDS * (_REPEATS_ON_FEW if problem.rows <= _FEW_ROWS else _REPEATS)
+    answers = list(run_tasks(_fold, (problem, settings), count, control, "Cross-validating"))
     scores = np.array([row for row, _ in answers] or [np.zeros(len(settings))])
     return Tuning(settings, scores, choose(settings, scores), sum(count for _, count in answers))

@@ -108,7 +108,7 @@ def best_on_hull(
             status = outcome.status
             break
         heapq.heappop(triangles)
-        if outcome.best is not None:
+        if outcome.best is not None and left.weight < point.weight < right.weight:
             add(left, point)
             add(point, right)
     if quality.scale_free and status == "optimal" and problem.max_conditions is not None:
@@ -117,7 +117,7 @@ def best_on_hull(
         weighed = Inequality((cases.whole > 0).astype(np.int64), 1)
         ray = tilted(point.score / point.weight).subject_to(weighed)
         outcome = optimise(ray, quiet, ray.candidate(best.levels))
-        best, status = outcome.best or best, outcome.status
+        best, status = outcome.best if outcome.proven and outcome.best else best, outcome.status
     found: Candidate | None = problem.candidate(best.levels)
     bound = record if status == "optimal" or not triangles else max(record, -triangles[0][0])
     return replace(first, status=status, best=found, nodes=nodes), record, bound

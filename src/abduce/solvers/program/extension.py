@@ -12,6 +12,7 @@ from itertools import product
 
 import numpy as np
 
+from abduce.errors import InputError
 from abduce.fca.jit import Floats, Ints, Mask
 from abduce.fca.sets import every_level
 from abduce.problem.linear import INFINITY, Candidate, Flag, Form, Inequality, LinearProblem, raised
@@ -108,8 +109,12 @@ class _ExtendedProver(Prover):
 
     def check(self, levels: Ints, values: Floats) -> Candidate | None:
         extent, own = self.program.problem.context.extent(levels), self.own_values(values)
-        held = all(row.holds(levels, extent, own) for row in self.extension.rows)
-        return super().check(levels, values) if held else None
+        if not all(row.holds(levels, extent, own) for row in self.extension.rows):
+            raise InputError(
+                "HiGHS's solution meets a constraint of yours only within its tolerances. Make "
+                "the big-M constants smaller."
+            )
+        return super().check(levels, values)
 
 
 def solve_extended(

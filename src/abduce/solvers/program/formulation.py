@@ -131,6 +131,10 @@ class Program(Matrix):
 
     def add_inequality(self, row: Inequality) -> None:
         variables, values, constant = self.linear(row.rows, row.flags, row.per_condition)
+        # A weight that decides the row alone is cut to what does so, lest it drown the others.
+        most = np.maximum(values, 0).sum()
+        values = np.maximum(values, min(0, row.floor - constant - most) - 1)
+        values = np.minimum(values, max(0, row.floor - constant - np.minimum(values, 0).sum()) + 1)
         mass = np.abs(values).sum()
         scale = min(1.0, _ROW_MASS / max(1.0, mass))
         # Sums are whole numbers, so half a unit of room admits nothing new. Where scaling makes

@@ -8,9 +8,11 @@ from typing import Any
 import highspy
 import numpy as np
 
+from abduce.errors import InputError
 from abduce.fca.jit import Floats, Ints, now
 from abduce.problem.linear import INFINITY, Candidate, Inequality
 from abduce.problem.solution import Status
+from abduce.problem.weights import TOLERANCE
 from abduce.solvers.control import Control, Outcome, conclude
 from abduce.solvers.program.formulation import Program
 from abduce.solvers.program.matrix import Matrix, total
@@ -24,7 +26,7 @@ _OPTIONS = {
     "mip_heuristic_run_feasibility_jump": False,
 }
 _FINISHED = ("kOptimal", "kInfeasible", "kModelEmpty")
-# Programs with more variables than this run in a thread, so that Ctrl-C is seen meanwhile.
+# All but such small programs with mild coefficients run in a thread, which can be left behind.
 _SMALL = 500
 
 
@@ -89,7 +91,7 @@ def run(program: Matrix, control: Control, start: Floats | None, gap: float, uni
             event.interrupt()
 
     highs.cbMipInterrupt += watch
-    if len(program.lower) <= _SMALL:
+    if len(program.lower) <= _SMALL and program.spread <= 1e5:
         highs.run()
     else:
         worker = threading.Thread(target=highs.run, daemon=True)
@@ -102,7 +104,10 @@ def run(program: Matrix, control: Control, start: Floats | None, gap: float, uni
             return Run(control.stopped(), None, np.inf)
     status, info = highs.getModelStatus().name, highs.getInfo()
     if status not in (*_FINISHED, "kTimeLimit", "kInterrupt"):
-        raise RuntimeError(f"HiGHS stopped with the status {status}.")
+        raise InputError(
+            f"HiGHS failed on this program ({status}), most likely because its numbers span too "
+            "many orders of magnitude. Rescale or cap the outliers, or use --solver search."
+        )
     solved = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
     values = np.array(highs.getSolution().col_value) if solved else None
     if status in _FINISHED:
@@ -129,7 +134,9 @@ class Prover:
     def maximise(self) -> Outcome:
         program, problem = self.program, self.program.problem
         # The objective is a whole number of units, so a gap below one unit is no gap.
-        gap = (problem.objective.tolerance + 0.5) * program.scale
+        weights = problem.objective
+        tolerance = 0 if weights.exact else max(weights.tolerance, weights.mass * TOLERANCE / 4)
+        gap = (tolerance + 0.5) * program.scale
         unit = float(problem.objective.unit) / program.scale
         while True:
             answer = run(program, self.control, self.start(), gap, unit)
@@ -139,7 +146,7 @@ class Prover:
                 found = self.check(levels, answer.values)
                 if found is not None and problem.beats(found, self.best):
                     self.best, self.values = found, answer.values
-                reached = problem.least(self.best, -INFINITY) + 2 * problem.objective.tolerance
+                reached = problem.least(self.best, -INFINITY) + 2 * tolerance
                 if bound > reached and not answer.stopped:
                     # The solution passed only within HiGHS's tolerances.
                     program.forbid(levels)

@@ -53,6 +53,12 @@ class Matrix:
         held = values != 0
         self.add_rows(1, lower - constant, upper - constant, (0, variables[held], values[held]))
 
+    @property
+    def spread(self) -> float:
+        """The largest coefficient over the smallest."""
+        sizes = np.abs(np.concatenate([values for _, _, values in self._entries]))
+        return float(sizes.max(initial=1) / sizes.min(initial=1))
+
     def compressed(self) -> tuple[Ints, Ints, Floats]:
         """The rows, compressed: where each starts, its variables, and its coefficients."""
         rows, variables, values = (np.concatenate(p) for p in zip(*self._entries, strict=True))

@@ -118,7 +118,7 @@ def rank_gains(work: Work, gains: NDArray[Any], top: NDArray[Any], span: Span) -
             top[rank] = gain
     total = top[0]
     for rank in range(1, room):
-        total += top[rank]
+        total = min(total + top[rank], 2**60)
     return total
 
 

@@ -1,0 +1,30 @@
+"""What the textbook programs need of a problem, as plain lists."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Textbook:
+    attributes: list[str]
+    lacked_by: list[list[int]]  # N_i: the attributes that object i lacks
+    lacking: list[list[int]]  # O_j: the objects that lack attribute j
+    weights: list[float]
+    floors: list[tuple[list[float], float]]  # the weights of a co-outcome, and its floor
+    min_size: float
+    max_conditions: int | None
+
+
+def textbook_data(problem):
+    crosses, options = problem.cross_table(), problem.options
+    lacks, size = ~crosses.to_numpy(), options.min_size
+    return Textbook(
+        attributes=list(crosses),
+        lacked_by=[np.flatnonzero(row).tolist() for row in lacks],
+        lacking=[np.flatnonzero(column).tolist() for column in lacks.T],
+        weights=problem.weights().tolist(),
+        floors=[(problem.weights(z).tolist(), c.number) for z, c in options.ivanov.items()],
+        min_size=max(1, size.number * (problem.rows / 100 if size.percent else 1)) if size else 1,
+        max_conditions=problem.max_conditions,
+    )
