@@ -22,7 +22,7 @@ CLEAN, GERMAN = FRAME.to_csv(index=False), FRAME.to_csv(index=False, sep=";", de
 
 
 def summary(problem):
-    subgroups = abduce.solve(problem, top=8, max_overlap=1).subgroups
+    subgroups = abduce.solve(problem, top=30, max_overlap=1).subgroups
     return problem.rows, [(s.description, s.size, s.score) for s in subgroups]
 
 

@@ -34,7 +34,11 @@ def test_all_routes(block, monkeypatch):
 def explored(linear, sharing, need=-INFINITY):
     """The kernel alone, from no incumbent, so that no warm start can hide a wrong pruning."""
     whole = pack_problem(linear, need)
-    explorer, nodes, best = Explorer(whole, sharing), [(INFINITY, whole.root())], None
+    explorer, nodes, best = (
+        Explorer(whole, 1 if sharing else None),
+        [(INFINITY, whole.root())],
+        None,
+    )
     while nodes:
         found = explorer.run(nodes, best, need, 10**9, Control())
         nodes, best = found.open, found.best or best
@@ -87,7 +91,7 @@ def test_the_two_bounds_agree_on_tables_too_large_to_enumerate(block):
 
 
 def test_rounds_and_restarts(monkeypatch):
-    for name in ("_FIRST_EFFORT", "_TASK_EFFORT"):
+    for name in ("_TASK_EFFORT", "_LONG_RUN"):
         monkeypatch.setattr(driver, name, 2000)
     monkeypatch.setattr(driver, "_PATIENCE", 0.02)
     monkeypatch.setattr(driver, "_POOL_BYTES", 2000)
@@ -117,7 +121,7 @@ def test_the_bound_is_valid_wherever_the_search_stops():
         )
         whole = pack_problem(linear)
         for effort in (1, 3000, 10_000) if best else ():
-            found = Explorer(whole, seed % 2).run(
+            found = Explorer(whole, seed % 2 or None).run(
                 [(INFINITY, whole.root())], None, -INFINITY, effort, Control()
             )
             bounds = [bound for bound, _ in found.open] + ([found.best.value] if found.best else [])

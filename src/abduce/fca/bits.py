@@ -36,7 +36,10 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
 
 
 def _vector_loop(arrays: Sequence[Any], body: Body, *, stores: bool) -> tuple[Any, Any]:
-    """An intrinsic of (*arrays, start, stop) that sums `body`, or stores it in the first array."""
+    """An intrinsic of (*arrays, start, stop) that sums `body` over the words.
+
+    With `stores`, it puts `body` in the first array, and returns 0 only if that is empty.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         *values, start, stop = arguments
@@ -50,9 +53,10 @@ def _vector_loop(arrays: Sequence[Any], body: Body, *, stores: bool) -> tuple[An
             value = body(builder, [builder.load(p, align=8, typ=_VECTOR) for p in places])
             if stores:
                 builder.store(value, places[0], align=8)
-            else:
-                builder.store(builder.add(builder.load(total), value), total)
-        return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, builder.load(total))
+            fold = builder.or_ if stores else builder.add
+            builder.store(fold(builder.load(total), value), total)
+        name = f"llvm.vector.reduce.{'or' if stores else 'add'}.v{LANES}i64"
+        return _call(builder, name, _WORD, builder.load(total))
 
     return types.int64(*arrays, types.int64, types.int64), generate
 

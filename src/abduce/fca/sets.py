@@ -15,7 +15,7 @@ from abduce.fca.context import AT_MOST, UNEQUAL, Chains, Context, depth
 from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step
 
 # A chain stores between these many sets: as many as fit the budget.
-FEWEST_STORED, MOST_STORED, BUDGET_BYTES = 32, 256, 2**25
+FEWEST_STORED, MOST_STORED, BUDGET_BYTES = 64, 256, 2**25
 
 ALL, NONE, _MISSING, _UNUSED = range(4)
 
@@ -28,6 +28,7 @@ class Sets(NamedTuple):
 
     first: Ints  # [chain]
     level: Ints  # [cut]: its level in the context
+    stride: Ints  # [chain]: every so many of its cuts is stored
     table: Bits  # [set, word]
     stored: Ints  # [cut]: the set in the table that it starts from
     begin: Ints  # [cut]: it also drops order[begin:end]
@@ -41,6 +42,22 @@ def restrict(sets: Sets, out: Bits, rows: Bits, cut: int) -> None:
     bits.set_and(out, rows, sets.table[sets.stored[cut]], 0, out.size)
     for place in range(sets.begin[cut], sets.end[cut]):
         bits.discard(out, sets.order[place])
+
+
+@step
+def grain(sets: Sets, chain: int, low: int, high: int) -> int:
+    """The step in which to go through a range: over stored cuts alone, while it holds several."""
+    stride: int = sets.stride[chain]
+    return stride if high - low > 2 * stride else 1
+
+
+@step
+def snap(sets: Sets, chain: int, cut: int, low: int, step_: int) -> int:
+    """The last cut of this grain up to `cut`, or the next one if that is not above `low`."""
+    if step_ > 1:
+        cut -= (cut - sets.first[chain]) % step_
+        cut += step_ * (cut <= low)
+    return cut
 
 
 @step
@@ -79,9 +96,9 @@ def _map_codes(chains: Chains, sets: Sets, chain: int, out: Ints) -> None:
 
 
 @kernel
-def _fill(chains: Chains, sets: Sets, slots: Ints, stride: Ints, work: Ints) -> None:
+def _fill(chains: Chains, sets: Sets, slots: Ints, work: Ints) -> None:
     """Fill the table and the lists. `work` has room for twice the bins of any column."""
-    table, first = sets.table, sets.first
+    table, first, stride = sets.table, sets.first, sets.stride
     words = table.shape[1]
     target, cursor = work[: work.size // 2], work[work.size // 2 :]
     for slot in slots:
@@ -166,9 +183,9 @@ def pack(context: Context, first: Ints, level: Ints, slots: Ints, words: int) ->
         )
     stored, begin, end = np.zeros((3, len(level)), np.int64)
     order = np.empty(np.count_nonzero(stride > 1) * len(slots), np.int32)
-    sets = Sets(first, level, bits.empty_sets(count, words), stored, begin, end, order)
+    sets = Sets(first, level, stride, bits.empty_sets(count, words), stored, begin, end, order)
     work = np.empty(2 * int(context.chains.bins.max(initial=0)) + 4, np.int64)
-    _fill(context.chains, sets, slots, stride, work)
+    _fill(context.chains, sets, slots, work)
     return sets
 
 

@@ -29,7 +29,7 @@ class Forms(NamedTuple):
     planes: Ints  # [side]: its first plane
     mask: Bits  # [plane, word]
     unit: Ints  # [plane, word]
-    span: Ints  # [plane]: the words from and to which it is not zero
+    span: Ints  # [plane]: the words from and to which it is not zero; the unit if all rows there have it
     terms: Ints  # [form, flag]: the flags' weights, and last the weight of each condition
     parts: Ints  # [part]: flag, chain, lowest cut, highest cut; in the order of the flags
 
@@ -76,7 +76,10 @@ def between(forms: Forms, side: int, rows: Bits, kept: Bits) -> int:
     total = 0
     for plane in range(np.uint64(forms.planes[side]), np.uint64(forms.planes[side + 1])):
         span = forms.span[plane]
-        total += bits.weigh(rows, kept, forms.mask[plane], forms.unit[plane], span[0], span[1])
+        if span[2]:
+            total += span[2] * bits.count_outside(rows, kept, span[0], span[1])
+        else:
+            total += bits.weigh(rows, kept, forms.mask[plane], forms.unit[plane], span[0], span[1])
     return total
 
 

@@ -113,11 +113,16 @@ def _forms(rows: list[Inequality], sets: Sets, slots: Ints) -> Forms:
         np.zeros(2 * count + 1, np.int64),
         bits.empty_sets(planes, words),
         bits.empty_sets(planes, words).view(np.int64),
-        np.zeros((planes, 2), np.int64),
+        np.zeros((planes, 3), np.int64),
         np.array(terms, np.int64),
         np.array(parts, np.int64).reshape(-1, 4),
     )
     fill_planes(forms)
+    # Each side of the objective has words of its own. With one weight there, a count is enough.
+    for side, sizes in enumerate(
+        (rows[0].rows[rows[0].rows > 0], -rows[0].rows[rows[0].rows <= 0])
+    ):
+        forms.span[side, 2] = sizes[0] if len(sizes) and sizes.min() == sizes.max() else 0
     return forms
 
 

@@ -62,24 +62,32 @@ def _best_addition(
 ) -> tuple[int, int]:
     """The chain and cut that add the most merit: any cut if `free`, else one on the menu."""
     best, best_chain, best_cut = _merit(sets, forms, at, -1), -1, 0
-    for chain in range(at.cuts.size):
-        unused = sets.first[chain]
-        if at.cuts[chain] > unused:
+    # Chains compete on their stored cuts. One more turn refines the winner's.
+    for turn in range(at.cuts.size + 1):
+        chain = turn if turn < at.cuts.size else best_chain
+        if chain < 0 or at.cuts[chain] > sets.first[chain]:
             continue
-        low, high = unused + 1, sets.first[chain + 1] - 1
+        unused, last, finest = sets.first[chain], sets.first[chain + 1] - 1, sets.stride[chain]
+        low, high = unused + finest, last
         if not free:
-            low, high = max(low, menu[chain]), np.int64(menu[chain])
+            low, high = max(unused + 1, menu[chain]), np.int64(menu[chain])
+        elif turn == at.cuts.size:
+            low, high, finest = (
+                max(unused + 1, best_cut - finest + 1),
+                min(last, best_cut + finest - 1),
+                1,
+            )
         peak, peak_cut = -np.inf, low
         while low <= high:
-            stride = (high - low) // _GRID + 1
+            stride = ((high - low) // (_GRID * finest) + 1) * finest
             for cut in range(low, high + 1, stride):
                 at.cuts[chain] = cut
                 merit = _merit(sets, forms, at, cut)
                 if merit > peak:
                     peak, peak_cut = merit, cut
-            if stride == 1:
+            if stride == finest:
                 break
-            low, high = max(low, peak_cut - stride + 1), min(high, peak_cut + stride - 1)
+            low, high = max(low, peak_cut - stride + finest), min(high, peak_cut + stride - finest)
         at.cuts[chain] = unused
         if peak > best:
             best, best_chain, best_cut = peak, chain, peak_cut

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from abduce.fca import bits
 from abduce.fca.jit import Bits, Codes, Floats, Ints, step
-from abduce.fca.sets import NONE, Sets, keeps_all, restrict
+from abduce.fca.sets import NONE, Sets, grain, keeps_all, restrict, snap
 from abduce.problem.forms import GAIN, LOSS, Forms, between, described, dropped
 from abduce.problem.packed import Rules
 
@@ -47,21 +47,28 @@ def tighten(
     if 0 <= known <= slack:
         return False
     # Ends mostly move a little, so gallop inwards before bisecting.
-    cut, stride, lost = high - (known >= 0), 1, 0
-    high = cut
-    while low < high:
+    jump = size = grain(sets, chain, low, high)
+    fits, over, least, most = low, high + (known < 0), 0, known
+    while over - fits > 1:
+        cut = high
+        if over <= high:
+            cut, jump = (
+                snap(sets, chain, max(over - jump, (fits + over) >> 1), fits, size),
+                4 * jump,
+            )
+            if cut >= over:
+                break
         loss = dropped(sets, forms, 2 * form + LOSS, work.outer, cut)
         if loss <= slack:
-            low, lost = cut, loss
+            fits, least = cut, loss
         else:
-            high = cut - 1
-        cut, stride = max(high - stride + 1, (low + high + 1) >> 1), 4 * stride
-    moved = low < node[1, chain]
-    if moved:
+            over, most = cut, loss
+    end, lost = (fits, least) if over - fits == 1 else (over, most)
+    if end < high:
         for other in range(work.values.size):
             work.loss[other, chain] = -1
-    node[1, chain], work.loss[form, chain] = low, lost
-    return moved
+    node[1, chain], work.loss[form, chain] = end, lost
+    return bool(end < high)
 
 
 @step
@@ -70,37 +77,44 @@ def loosen(
 ) -> bool:
     """Pull in a loose end until it forgoes no more than the slack. Returns whether it moved."""
     low, high = np.int64(node[0, chain]), np.int64(node[1, chain])
-    cut, least = high, -1
-    while low < high:
+    size = grain(sets, chain, low, high)
+    poor, enough, cut, least = low, high, high, 0
+    while poor < cut:
         gain = dropped(sets, forms, 2 * form + GAIN, work.sole, cut)
-        if least < 0:
+        if cut == high:
             least = gain - slack
             if least <= 0:
                 return False
         elif gain >= least:
-            high = cut
+            enough = cut
         else:
-            low = cut + 1
-        cut = (low + high) >> 1
-    moved = low > node[0, chain]
-    node[0, chain] = low
-    return moved
+            poor = cut
+        cut = snap(sets, chain, (poor + enough) >> 1, poor, size)
+        cut = cut if cut < enough else poor
+    node[0, chain] = enough if enough - poor == 1 else poor
+    return bool(node[0, chain] > low)
 
 
 @step
-def find_inner(sets: Sets, work: Work, high: Codes, count: int) -> None:
-    """The inner and the sole set of the first `count` open chains."""
+def find_inner(sets: Sets, work: Work, high: Codes, count: int, start: int) -> bool:
+    """The inner and the sole set of the first `count` open chains, from the word `start` on.
+
+    Returns False if both are empty there.
+    """
     words = work.inner.size
-    bits.copy(work.inner, work.outer)
-    bits.copy(work.sole, work.outer)
+    bits.set_and(work.inner, work.outer, work.outer, start, words)
+    bits.set_and(work.sole, work.outer, work.outer, start, words)
     for place in range(count):
         cut = high[work.open[place]]
         kept = sets.table[sets.stored[cut]]
         if sets.begin[cut] < sets.end[cut]:
             kept = work.spare
             restrict(sets, kept, work.outer, cut)
-        bits.and_either(work.sole, work.inner, kept, 0, words)
-        bits.set_and(work.inner, work.inner, kept, 0, words)
+        left = bits.and_either(work.sole, work.inner, kept, start, words)
+        bits.set_and(work.inner, work.inner, kept, start, words)
+        if not left:
+            return False
+    return True
 
 
 @step

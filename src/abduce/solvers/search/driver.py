@@ -14,10 +14,19 @@ from abduce.problem.linear import INFINITY, Candidate, LinearProblem
 from abduce.problem.packed import pack_problem
 from abduce.sampling.warm_start import warm_start
 from abduce.solvers.control import Control, Outcome, conclude
-from abduce.solvers.search.explorer import SHARING_CELLS, Explored, Explorer, Node
+from abduce.solvers.search.explorer import (
+    LONG_ROOM,
+    SHARING_CELLS,
+    SHORT_ROOM,
+    Explored,
+    Explorer,
+    Node,
+)
 
 _TASKS, _NODES_PER_TASK = 32, 4
-_FIRST_EFFORT, _TASK_EFFORT = 10_000_000, 20_000_000
+_TASK_EFFORT, _TASK_OVERHEAD, _LONG_RUN = 20_000_000, 100_000, 3_000_000_000
+_DIVES_PER_SPLIT = 30
+_STRONG_SIGNAL = 0.25
 _PATIENCE = 100  # effort for each row and chain
 _POOL_BYTES = 2**27
 FIRST_RUNS, LATER_RUNS = 6, 40
@@ -38,11 +47,11 @@ class Search:
         self.best, self.need = best, need
         self.bound = problem.ceiling()
         self.nodes = self.effort = 0
-        self.restart(sharing=False)
+        self.restart()
 
-    def restart(self, sharing: bool) -> None:
+    def restart(self, sharing_room: int | None = None) -> None:
         packed = pack_problem(self.problem, self.problem.least(self.best, self.need))
-        self.explorer = Explorer(packed, sharing)
+        self.explorer = Explorer(packed, sharing_room)
         self.pool: list[Node] = [(self.bound, packed.root())]
 
     def sample(self, runs: int) -> None:
@@ -57,14 +66,16 @@ class Search:
     def answered(self) -> bool:
         return not self.pool or (self.first_will_do and self.best is not None)
 
-    def round(self, effort: int, each: Callable[..., Iterable[Explored]]) -> None:
-        count = min(len(self.pool), _TASKS * _NODES_PER_TASK)
+    def round(
+        self, tasks: int, nodes: int, effort: int, each: Callable[..., Iterable[Explored]]
+    ) -> None:
+        count = min(len(self.pool), nodes)
         if len(self.pool) * (self.pool[0][1].nbytes + 200) < _POOL_BYTES:
             self.pool, taken = self.pool[:-count], self.pool[-count:]
         else:
             # The least promising nodes close soonest, which keeps the pool from growing.
             taken, self.pool = self.pool[:count], self.pool[count:]
-        tasks = [taken[task::_TASKS] for task in range(min(count, _TASKS))]
+        shares = [taken[task::tasks] for task in range(min(count, tasks))]
         run = partial(
             self.explorer.run,
             best=self.best,
@@ -73,7 +84,7 @@ class Search:
             control=self.control,
             first_will_do=self.first_will_do,
         )
-        for explored in (each if len(tasks) > 1 else map)(run, tasks):
+        for explored in (each if len(shares) > 1 else map)(run, shares):
             self.keep(explored.best)
             self.pool += explored.open
             self.nodes += explored.nodes
@@ -86,21 +97,50 @@ class Search:
         control, context = self.control, self.problem.context
         cells, unit = context.rows * context.size, self.problem.objective.unit
         # Most problems end before the shared bound would have paid for its first few uses.
-        patience = _PATIENCE * max(cells, 200_000) if cells <= SHARING_CELLS else INFINITY
-        effort, next_sample = _FIRST_EFFORT, patience
+        patience = _PATIENCE * max(cells, 200_000)
+        restarts = [patience, _LONG_RUN + patience] if cells <= SHARING_CELLS else []
+        effort, next_sample, dived = max(_TASK_EFFORT, 10 * cells), patience, 0
         while not self.answered and not control.stopped():
             if self.effort >= next_sample:
-                self.sample(LATER_RUNS)
+                self.sample(max(2, min(LATER_RUNS, self.effort // (50 * cells + 1))))
                 next_sample = 2 * self.effort + 50 * _TASK_EFFORT
-            if self.effort >= patience:
-                # The tree so far was branched for the plain bound, and would hold the other back.
-                self.restart(sharing=True)
-                patience, effort = INFINITY, max(_TASK_EFFORT, 100 * cells)
-            # Until there is a node for every task, short tasks keep threads from idling.
-            self.round(effort if len(self.pool) >= _TASKS else effort // 4, each)
-            best = None if self.best is None else float(self.best.value * unit)
+            if restarts and self.effort >= restarts[0]:
+                del restarts[0]
+                if (room := self.sharing_room(long_run=not restarts)) != self.explorer.sharing_room:
+                    # The tree so far was branched for another bound, and would hold this one back.
+                    self.restart(room)
+                    effort = max(_TASK_EFFORT, 100 * cells)
+            before = self.effort
+            if not self.nodes:
+                # Most searches end here, in one call.
+                self.round(1, 1, _TASK_EFFORT, each)
+            elif len(self.pool) < _TASKS:
+                # Until there is a node for every task, short tasks keep threads from idling.
+                self.round(_TASKS, _TASKS, effort // 8, each)
+            elif dived > 0:
+                # Dives leave the loosest nodes open. Splitting those makes the bound fall steadily.
+                self.round(_TASKS, _TASKS, 1, each)
+                dived -= _DIVES_PER_SPLIT * (self.effort - before + _TASKS * _TASK_OVERHEAD)
+            else:
+                self.round(_TASKS, _TASKS * _NODES_PER_TASK, effort, each)
+                dived += self.effort - before
             if self.pool:
+                best = None if self.best is None else float(self.best.value * unit)
                 control.tell_gap("Searching", best, float(self.bound * unit))
+
+    def sharing_room(self, long_run: bool) -> int | None:
+        """Where the shared bound is likely to pay, if anywhere.
+
+        It sees little of a length limit. Under a tight one it therefore needs a strong signal,
+        which leaves it a small gap, and a plain search that has already taken long.
+        """
+        limit, best = self.problem.max_conditions, self.best
+        strong = best is not None and best.value > _STRONG_SIGNAL * self.problem.ceiling()
+        if limit is None:
+            return LONG_ROOM
+        if strong:
+            return SHORT_ROOM if long_run or limit >= LONG_ROOM else LONG_ROOM
+        return LONG_ROOM if limit >= LONG_ROOM else None
 
 
 def search(
@@ -120,7 +160,7 @@ def search(
         state.sample(runs)
     if state.explorer.packed.problem is not problem and problem.least(state.best, need) > 0:
         # The empty set can no longer win, and the search is quicker without its guard.
-        state.restart(sharing=False)
+        state.restart()
     with ThreadPoolExecutor(control.threads) as threads:
         state.run(threads.map if control.threads > 1 else map)
     stopped = None if state.answered else control.stopped()

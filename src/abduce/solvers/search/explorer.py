@@ -23,6 +23,8 @@ _STACK = 128
 _SLICE = 20_000_000
 # Past this many rows x chains, the shared bound's table would take too much memory.
 SHARING_CELLS = 2**26
+# Under a length limit, rows are shared only with room for this many more conditions.
+LONG_ROOM, SHORT_ROOM = 5, 2
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,15 @@ def _dropping(packed: Packed) -> Codes:
 
 
 class Explorer:
-    """Runs the kernel on a packed problem, from any number of threads."""
+    """Runs the kernel on a packed problem, from any number of threads.
 
-    def __init__(self, packed: Packed, sharing: bool = False) -> None:
-        self.packed = packed
+    It uses the shared bound only if it is given a `sharing_room`.
+    """
+
+    def __init__(self, packed: Packed, sharing_room: int | None = None) -> None:
+        self.packed, self.sharing_room = packed, sharing_room
         context = packed.problem.context
-        sharing = sharing and context.rows * context.size <= SHARING_CELLS
+        sharing = sharing_room is not None and context.rows * context.size <= SHARING_CELLS
         self._dropping = _dropping(packed) if sharing else np.zeros((0, context.size), np.int32)
         self._local = threading.local()
 
@@ -99,7 +104,7 @@ class Explorer:
         incumbent, bounds = to_beat(packed, best, need), np.empty(_STACK, np.int64)
         for depth, (bound, ranges) in enumerate(nodes):
             bounds[depth], stack[depth] = bound, ranges
-        tally = np.array([len(nodes), 0, 0, 0, first_will_do], np.int64)
+        tally = np.array([len(nodes), 0, 0, 0, first_will_do, self.sharing_room or 0], np.int64)
         while 0 < tally[DEPTH] < _STACK and tally[EFFORT] < effort and not control.stopped():
             explore(
                 packed.sets,

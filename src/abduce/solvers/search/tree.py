@@ -7,7 +7,7 @@ by one that does. `bounds[i]` is at least the objective of all such descriptions
 import numpy as np
 
 from abduce.fca.jit import Codes, Ints, kernel, step
-from abduce.fca.sets import Sets, extent
+from abduce.fca.sets import Sets, extent, grain, snap
 from abduce.problem.forms import GAIN, Forms, between, described, revalue
 from abduce.problem.incumbent import FOUND, Incumbent, needed, offer
 from abduce.problem.linear import INFINITY
@@ -26,12 +26,12 @@ from abduce.solvers.search.shares import Shares, dominate, doubt, gather, shared
 
 PRUNED = -2 * INFINITY
 # Effort stands in for time, at very roughly a nanosecond, so that budgets repeat exactly.
-DEPTH, NODES, EFFORT, SHARED, FIRST_WILL_DO = range(5)
+DEPTH, NODES, EFFORT, SHARED, FIRST_WILL_DO, SHARING_ROOM = range(6)
 
 _MOST_SHARINGS = 3
 _SPLITS, _COLD_SPLITS = 4, 16
-# With less room for conditions than this, trying them out is cheaper than sharing rows.
-_SHARING_ROOM = 3
+# With fewer combinations of cuts than this, trying them out is cheaper than sharing rows.
+_SHARING_BOXES = 2.0**21
 _PRICE_RATE = 0.5
 
 
@@ -73,7 +73,9 @@ def shrink_ranges(
     gain, else infinity; and whether the outer set has changed.
     """
     sure, count, _ = span
-    find_inner(sets, work, node[1], sure)
+    # Only gains are measured on these sets, and the objective has none on its first words.
+    start = forms.span[GAIN, 0] if work.values.size == 1 else 0
+    any_sole = find_inner(sets, work, node[1], sure, start)
     bound, slacks, moved, narrowed = PRUNED, 1.0, False, False
     for form in range(work.values.size):
         slack = work.values[form] + between(forms, 2 * form + GAIN, work.outer, work.inner)
@@ -89,7 +91,7 @@ def shrink_ranges(
             chain = work.open[place]
             if place < sure:
                 narrowed |= tighten(sets, forms, work, form, node, chain, slack)
-            if sure == count:
+            if sure == count and any_sole:
                 moved |= loosen(sets, forms, work, form, node, chain, slack)
             work.width[chain] = max(work.width[chain], work.loss[form, chain] / (slack + 1))
         if form > 0 and forms.parts.size:
@@ -107,13 +109,21 @@ def shrink_ranges(
 
 
 @step
-def worth_sharing(work: Work, span: Span, bound: int, need: int) -> bool:
-    """Whether the plain bound is so far off, on so many chains, that the subtree will be large."""
+def worth_sharing(
+    work: Work, node: Codes, span: Span, least_room: int, bound: int, need: int
+) -> bool:
+    """Whether the plain bound is so far off, on so many chains, that the subtree will be large.
+
+    Where the length limit leaves room for fewer than `least_room` conditions, it is taken to be small.
+    """
     sure, count, room = span
-    if (sure < count and room < _SHARING_ROOM) or need < -INFINITY // 2:
+    if (sure < count and room < least_room) or need < -INFINITY // 2:
         return False
     hoped, lacking = bound - work.values[0] + 1, max(need - work.values[0], 1)
-    return bool(count * np.log(hoped / lacking) > 2)
+    boxes = 1.0
+    for place in range(count):
+        boxes *= max(1.2, node[1, work.open[place]] - node[0, work.open[place]])
+    return bool(boxes >= _SHARING_BOXES and count * np.log(hoped / lacking) > 2)
 
 
 @step
@@ -130,7 +140,7 @@ def share_rows(
 ) -> int:
     """Apply the shared bound, and leave its best description in `shares.choice`."""
     count = span[1]
-    find_inner(sets, work, node[1], count)
+    find_inner(sets, work, node[1], count, 0)
     rows, margin = gather(forms, work, shares, node, count)
     margin += work.values[0] - need
     for form in range(1, work.values.size):
@@ -206,7 +216,8 @@ def narrow(
             last = np.inf if moved else slacks
             continue
         wanted = sharings > 0 or (
-            shares.dropping.size > 0 and worth_sharing(work, span, plain, need)
+            shares.dropping.size > 0
+            and worth_sharing(work, node, span, tally[SHARING_ROOM], plain, need)
         )
         if not wanted or sharings >= _MOST_SHARINGS:
             return bound, count, sharings > 0 and sure == count
@@ -277,7 +288,10 @@ def explore(
         for end in range(2):
             for other in range(np.uint64(node.shape[1])):
                 child[end, other] = node[end, other]
-        node[1, chain], child[0, chain] = split - 1, split
+        # On a long range both halves end at one stored cut, which is the cheapest to work with.
+        size = 1 if by_doubt else grain(sets, chain, node[0, chain], node[1, chain])
+        child[0, chain] = split = snap(sets, chain, split, node[0, chain], size)
+        node[1, chain] = split - (size == 1)
         bounds[depth] = bounds[depth - 1] = min(bound, bounds[depth - 1])
         depth += 1
     tally[DEPTH] = depth

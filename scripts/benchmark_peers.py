@@ -1,0 +1,106 @@
+"""abduce beside its peers: deciles, at most 4 conditions, one thread, everything warm.
+
+Each peer is installed into an environment of its own; pysubdisc needs Java. A peer is stopped once
+it has taken longer than the fastest so far. A peer that scores lower has missed the optimum, and
+its time does not count. One that scores higher has allowed itself more conditions (negated values,
+or missing cells), and its time does count.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+from measure import ROOT, show, steady, warm_up
+
+import abduce
+
+PEERS = [
+    "optikon:conditions",
+    "pysubgroup:apriori",
+    "pysubgroup:dfs",
+    "optikon:intervals",
+    "pysubdisc",
+]
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+
+
+def interpreter(folder, package):
+    python = folder / package / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder / package], check=True)
+        # pysubgroup's Apriori is faster where numba is installed.
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", package, "pandas", "numba"], check=True
+        )
+    return python
+
+
+@dataclass
+class Race:
+    table: Path
+    score: float
+    ours: float
+    seconds: float
+    fastest: str = "none"
+    differing: str = ""
+
+    def enter(self, peer):
+        """Take a peer's answer, if it left one."""
+        if (answer := self.table.with_suffix(".txt")).exists():
+            score, seconds = map(float, answer.read_text().split())
+            answer.unlink()
+            if abs(score - self.score) > 1e-5:
+                self.differing += f"{peer} {score - self.score:+.4f} "
+            if score > self.score - 1e-5 and seconds < self.seconds:
+                self.fastest, self.seconds = peer, seconds
+
+
+def start_race(path, folder, limit):
+    problem = abduce.read(path, bins=10, max_conditions=4, threads=1, solver="auto", ivanov=None)
+    result, ours = steady(abduce.solve, problem)
+    table, context = Path(folder, f"{path.stem}.npz"), problem.context
+    ordered = [column.ordered for column in context.columns]
+    np.savez(table, codes=context.chains.codes.T, ordered=ordered, y=problem.binding.target.values)
+    return Race(table, result.score, ours, limit)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--environments", type=Path, default=ROOT / ".peers")
+    parser.add_argument(
+        "--limit", type=float, default=60.0, help="seconds; a time-out counts as this"
+    )
+    parser.add_argument("--only", nargs="+", metavar="TABLE")
+    arguments = parser.parse_args()
+    paths = [
+        p for p in sorted(arguments.folder.glob("*.toml")) if p.stem in (arguments.only or [p.stem])
+    ]
+    warm_up()
+    with tempfile.TemporaryDirectory() as folder:
+        races = [start_race(path, folder, arguments.limit) for path in paths]
+        for peer in PEERS:
+            python = interpreter(arguments.environments, peer.partition(":")[0])
+            jobs = [str(part) for race in races for part in (race.table, race.seconds)]
+            command = [python, ROOT / "scripts" / "peer_runner.py", peer, *jobs]
+            subprocess.run(
+                command, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD, check=True
+            )
+            for race in races:
+                race.enter(peer)
+            print(f"{peer} is done", file=sys.stderr, flush=True)
+    show("table", "abduce ms", "fastest peer", "its seconds", "ratio", "scores that differ")
+    for race in races:
+        ratio = round(race.seconds / race.ours)
+        show(race.table.stem, 1000 * race.ours, race.fastest, race.seconds, ratio, race.differing)
+    show("geometric mean", round(geometric_mean(race.seconds / race.ours for race in races)))
+
+
+if __name__ == "__main__":
+    main()
