@@ -21,8 +21,8 @@ from abduce.problem.packed import pack_problem
 from abduce.sampling.concepts import Sampler
 from abduce.sampling.warm_start import warm_start
 from abduce.solvers.control import Control
-from abduce.solvers.program.highs import Prover
 from abduce.solvers.program.formulation import Program
+from abduce.solvers.program.highs import Prover
 from abduce.solvers.program.presolve import presolve
 from abduce.solvers.search.driver import FIRST_RUNS, search
 

@@ -72,7 +72,7 @@ def sections(description, functions, add_arguments):
 
 
 def planted_table(rows, continuous=True, rates=(0.7, 0.2), seed=0):
-    """Generated data: 20 columns, of which three define a subgroup of about a quarter of the rows."""
+    """Generated data: 20 columns, of which three define a subgroup of a quarter of the rows."""
     random, columns = np.random.default_rng(seed), {}
     for n in range(10):
         cells = (

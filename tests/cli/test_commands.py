@@ -113,7 +113,10 @@ def python(code):
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys; from abduce.cli.arguments import parser; import abduce.cli.main; parser().format_help(); print(*sys.modules)"
+    code = (
+        "import sys; from abduce.cli.arguments import parser; import abduce.cli.main; "
+        "parser().format_help(); print(*sys.modules)"
+    )
     loaded = set(python(code).stdout.split())
     assert "argparse" in loaded
     assert not {"numpy", "pandas", "numba"} & loaded
@@ -122,7 +125,8 @@ def test_help_loads_nothing_heavy():
 def test_without_extras_the_main_job_runs_and_the_rest_say_what_to_install(tmp_path):
     code = f"""
 import sys
-sys.modules.update(dict.fromkeys(["matplotlib", "sklearn", "distributed", "pyreadstat", "python_calamine"]))
+for extra in ("matplotlib", "sklearn", "distributed", "pyreadstat", "python_calamine"):
+    sys.modules[extra] = None
 import abduce
 from abduce.cli.main import main
 groups = {str(GROUPS)!r}

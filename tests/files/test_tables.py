@@ -2,9 +2,7 @@
 
 import gzip
 import io
-import json
 
-import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
@@ -22,8 +20,9 @@ CLEAN, GERMAN = FRAME.to_csv(index=False), FRAME.to_csv(index=False, sep=";", de
 
 
 def summary(problem):
-    subgroups = abduce.solve(problem, top=30, max_overlap=1).subgroups
-    return problem.rows, [(s.description, s.size, s.score) for s in subgroups]
+    subgroups = abduce.solve(problem, top=12, max_overlap=1, max_conditions=1).subgroups
+    found = [(s.description, s.size, s.score) for s in subgroups]
+    return problem.rows, found, problem.cross_table().to_dict()
 
 
 def outcome(path, **options):
@@ -33,7 +32,7 @@ def outcome(path, **options):
 @pytest.fixture(scope="module")
 def expected():
     clean = summary(abduce.Problem.from_table(FRAME, target="y"))
-    assert all(part in str(clean) for part in ("größe > ", "town == Köln"))
+    assert all(part in str(clean) for part in ("größe > 2", "town == Köln"))
     return clean
 
 
@@ -85,7 +84,7 @@ def test_excel_and_parquet(expected, tmp_path):
         book.sheets["data"]["A1"] = "A title"
         FRAME[:3].to_excel(book, sheet_name="pilot")
     assert outcome(tmp_path / "t.xlsx", sheet="data") == expected
-    with pytest.raises(abduce.InputError, match="'data', 'pilot'. Choose one with --sheet"):
+    with pytest.raises(abduce.InputError, match=r"'data', 'pilot'\. Choose one with --sheet"):
         outcome(tmp_path / "t.xlsx")
 
 

@@ -5,11 +5,10 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from oracle import covariates, descriptions, random_case, score_weights
+from oracle import random_case, score_weights
 from places import INSTANCES
 
 import abduce
-from abduce.regularization import tuning
 
 NEAR = Fraction(1, 10**12)
 

@@ -11,7 +11,7 @@ import pyomo.environ as pyo
 import pytest
 import textbook_pulp
 import textbook_pyomo
-from oracle import Described, covariates, descriptions, optimum, random_case, score_weights
+from oracle import Described, optimum, random_case
 from places import INSTANCES, ROOT
 
 import abduce

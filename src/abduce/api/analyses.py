@@ -12,7 +12,8 @@ from abduce.api.solving import Result, configured
 from abduce.baseline.comparison import Comparison, side_by_side
 from abduce.baseline.learner import Classifier, learn, none_found
 from abduce.errors import InputError
-from abduce.inference.verdict import HoldoutTest, Verdict, judge
+from abduce.inference.holdout import HoldoutTest
+from abduce.inference.verdict import Verdict, judge
 from abduce.problem.problem import Problem
 from abduce.regularization.paths import TradeOff, trace_path
 from abduce.report import analyses, plots, records
@@ -44,7 +45,8 @@ class PathResult(Reported, TradeOff):
             return ["No subgroup meets the constraints."]
         return [
             finding(best),
-            f"This is the highest of {counted(len(self.points), 'point')} on the path over the {self.over}.",
+            f"This is the highest of {counted(len(self.points), 'point')} on the path over "
+            f"the {self.over}.",
         ]
 
     def _plots(self) -> Iterable[Plot]:
@@ -88,7 +90,8 @@ class TestResult(Reported, Verdict):
             return frame.assign(p_value=pd.Series([self.p_value]))
         held = self.test.subgroups
         return frame.assign(
-            held_out=[c.estimate.value for c in held], p_value=[c.adjusted for c in held]
+            held_out=pd.Series([c.estimate.value for c in held], dtype=float),
+            p_value=[c.adjusted for c in held],
         )
 
 

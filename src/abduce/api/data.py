@@ -16,7 +16,7 @@ from abduce.files.spreadsheet import write_csv
 from abduce.files.text import whole_file
 from abduce.problem.application import Application, apply_subgroups
 from abduce.problem.inspection import Inspection
-from abduce.problem.options import DECLARED, Options
+from abduce.problem.options import READING, Options
 from abduce.problem.problem import Problem
 from abduce.problem.roles import open_table
 from abduce.report import analyses, records
@@ -87,10 +87,7 @@ def apply(
     """
     own = isinstance(result, Reported)
     for name in options:
-        if (
-            name not in ("decimal", "date_order", "missing")
-            and DECLARED.get(name, {}).get("group") != "file"
-        ):
+        if name not in READING:
             raise InputError(f"{name} does not apply: a saved result brings its own options.")
     if isinstance(result, Reported):
         saved, subgroups = from_record(result.to_dict(), options)
@@ -123,7 +120,7 @@ def sample_concepts(
     """Random concepts of a context, with the law of Vinogradov's chains.
 
     "monotonic" takes `steps` steps from the bottom concept. "coupling" runs until the chains from
-    the bottom and the top meet. "stopped" restarts a run that is longer than `pilots` runs together.
+    the bottom and the top meet. "stopped" restarts runs longer than `pilots` runs together.
     """
     if chain not in ("monotonic", "coupling", "stopped") or (chain == "monotonic") == (
         steps is None

@@ -66,7 +66,8 @@ class _Base(BaseEstimator):  # type: ignore[misc]
     def _problems(
         self, x: Any, y: Any, sample_weight: Any, co_outcomes: Any, options: dict[str, Any]
     ) -> tuple[Problem, Problem]:
-        """The problem, and the same with equal rows merged and sorted where row counts do not matter.
+        """The problem, and the same with equal rows merged and sorted where row counts do not
+        matter.
 
         On the second, ties and random draws fall alike for any order of the rows, and for a
         repeated row as for a weighted one.
@@ -131,7 +132,7 @@ class _Subgroup(_Base):
         threads: int | None = None,
         seed: int = 0,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, co_outcomes: Any = None) -> Self:  # noqa: N803
         """`co_outcomes` has a row for each row of X, and a column for each co-outcome."""
@@ -213,7 +214,7 @@ class MarkovClassifier(_Binary, _Base):
         threads: int | None = None,
         seed: int = 0,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # noqa: N803
         problem = self._problems(X, y, sample_weight, None, self.get_params())[1]

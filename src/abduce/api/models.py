@@ -80,7 +80,9 @@ class View:
         return self._library.express(self._whole.express(expression))
 
     def solve(self, *, progress: Shows = False, **options: Any) -> Result:
-        """Solve with all that was added, and set the model's variables. Keywords are solver options."""
+        """Solve with all that was added, and set the model's variables. Keywords are solver
+        options.
+        """
         if wrong := set(options) - {"presolve", "time_limit", "threads", "seed"}:
             raise InputError(f"{min(wrong)} cannot change once the model is made.")
         problem, running = configured(self.problem, progress, options)

@@ -16,7 +16,7 @@ from abduce.solvers.control import Control
 
 @dataclass(frozen=True)
 class Entry:
-    """One predictor. Risks are shares of wrong predictions; the balanced one is on the test rows."""
+    """One predictor. Risks are shares of wrong predictions; the balanced one is of test rows."""
 
     name: str
     empirical_risk: float

@@ -15,7 +15,8 @@ from abduce.baseline.theory import hypotheses_needed
 from abduce.errors import InputError
 from abduce.fca import bits
 from abduce.fca.conditions import Description, name_condition
-from abduce.fca.jit import Bits, Codes, Floats, Ints, Mask, kernel
+from abduce.fca.context import used_chains
+from abduce.fca.jit import Bits, Codes, Floats, Ints, Mask, kernel, unsigned
 from abduce.fca.sets import Sets, extent, pack_rows
 from abduce.fca.table import Source, Table
 from abduce.problem.problem import Problem
@@ -41,7 +42,7 @@ def _measure(sets: Sets, cuts: Codes, signed: Floats, extents: Bits, sums: Float
         for word in range(rows.size):
             left = rows[word]
             while left:
-                own = signed[np.uint64(64 * word + bits.lowest_bit(left))]
+                own = signed[unsigned(64 * word + bits.lowest_bit(left))]
                 net, weight, left = net + own, weight + abs(own), left & (left - np.uint64(1))
         sums[place, 0], sums[place, 1] = (weight + net) / 2, (weight - net) / 2
 
@@ -83,7 +84,7 @@ class Classifier:
         problem, levels = self.problem, self.levels[place]
         conditions = (
             name_condition(problem.context, problem.table, chain, levels[chain], levels[chain])
-            for chain in np.flatnonzero(levels)
+            for chain in used_chains(levels.astype(np.int64))
         )
         return Description(tuple(conditions), problem.table.reading)
 

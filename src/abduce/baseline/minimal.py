@@ -46,7 +46,7 @@ def smallest_set(classifier: Classifier, control: Control) -> tuple[Classifier, 
     program.add_rows(
         len(pairs), 0, np.inf, (pairs, e[group[~up]], 1), (pairs, h[hypothesis[~up]], -1)
     )
-    program.add_row((e, weights, 0), -np.inf, allowed)
+    program.add_row((e, weights.astype(np.float64), 0), -np.inf, allowed)
     program.cost = (h, -np.ones(len(h)), 0)
     start = np.concatenate((np.isin(distinct, needed), ~positive)).astype(np.float64)
     timed = replace(control, deadline=now() + min(_SECONDS, control.options.time_limit))

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from abduce import __version__
 from abduce.errors import InputError
-from abduce.problem.options import DECLARED
+from abduce.problem.options import DECLARED, READING
 
 TITLES = {
     "path": "the path",
@@ -70,7 +70,6 @@ COMMANDS = {
         False,
     ),
 }
-APPLY_OPTIONS = ("encoding", "sheet", "context", "join", "missing", "decimal", "date_order")
 
 _EXIT = "exit status: 0 proven, 2 bad input, 3 proven infeasible, 4 stopped early"
 
@@ -105,7 +104,9 @@ def parser() -> argparse.ArgumentParser:
     }
     top = _Parser(
         "abduce",
-        description="Exact subgroup discovery: the conditions whose rows differ most from the rest.",
+        description=(
+            "Exact subgroup discovery: the conditions whose rows differ most from the rest."
+        ),
         epilog=_examples([f"{name} {command.examples[0]}" for name, command in COMMANDS.items()]),
         **style,
     )
@@ -142,6 +143,6 @@ def parser() -> argparse.ArgumentParser:
             section = own.add_argument_group(TITLES[group])
             for option in (option for option, about in DECLARED.items() if about["group"] == group):
                 _add_option(section, option)
-        for option in APPLY_OPTIONS if name == "apply" else ():
+        for option in READING if name == "apply" else ():
             _add_option(own, option)
     return top

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from abduce.fca.jit import Bits, step
+from abduce.fca.jit import Bits, step, unsigned, wide
 
 LANES = 4
 _WORD = ir.IntType(64)
@@ -131,14 +131,14 @@ def copy(out: Bits, rows: Bits) -> None:
 
 @step
 def has(rows: Bits, slot: int) -> int:
-    return np.int64(rows[np.uint64(slot >> 6)] >> np.uint64(slot & 63)) & 1  # type: ignore[return-value]
+    return wide(rows[unsigned(slot >> 6)] >> unsigned(slot & 63)) & 1
 
 
 @step
 def add(rows: Bits, slot: int) -> None:
-    rows[np.uint64(slot >> 6)] |= np.uint64(1) << np.uint64(slot & 63)
+    rows[unsigned(slot >> 6)] |= np.uint64(1) << unsigned(slot & 63)
 
 
 @step
 def discard(rows: Bits, slot: int) -> None:
-    rows[np.uint64(slot >> 6)] &= ~(np.uint64(1) << np.uint64(slot & 63))
+    rows[unsigned(slot >> 6)] &= ~(np.uint64(1) << unsigned(slot & 63))

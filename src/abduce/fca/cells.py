@@ -108,11 +108,11 @@ def _parse(column: Column, texts: Any, held: Mask, rules: Rules) -> Column | Non
         except spelling.AmbiguousError as doubt:
             if rules.kind in ("nominal", "ordinal"):
                 return None
-            raise rules.error(column, places[doubt.index], doubt.reason) from None
+            raise rules.error(column, int(places[doubt.index]), doubt.reason) from None
         stray, what = counts[~parsed.read].sum(), "number" if kind == "numeric" else kind
         if stray == 0:
             return _recode(column, "numeric" if kind == "numeric" else "date", parsed.values, held)
-        word = places[parsed.read.argmin()]
+        word = int(places[parsed.read.argmin()])
         if rules.kind is None and stray <= STRAY_SHARE * counts.sum():
             raise rules.error(
                 column,
@@ -137,7 +137,7 @@ def _labels(column: Column, held: Mask, rules: Rules, sort: bool) -> Column:
     for place, word in zip(places, words, strict=True):
         if rules.kind is None and (other := seen.setdefault(word.casefold(), word)) != word:
             reason = f"differs from {other!r} only in case. If both are meant, use --nominal"
-            raise rules.error(column, place, reason)
+            raise rules.error(column, int(place), reason)
     merged = np.array([chosen[word] for word in words], object)
     if respelled := [(a, b) for a, b in zip(labels, merged, strict=True) if a != b]:
         note = (

@@ -40,7 +40,7 @@ class Column:
 
     def spread(self, per_value: NDArray[Any], missing: Any) -> NDArray[Any]:
         """One entry for each row, from one entry for each value."""
-        return np.append(per_value, missing)[self.codes]
+        return np.take(np.append(per_value, missing), self.codes)
 
     def numbers(self) -> Floats:
         """Each row's number, or its rank in a column of labels; NaN where it is missing."""

@@ -15,7 +15,7 @@ import pandas as pd
 from abduce.errors import InputError, printable
 from abduce.fca.cells import plain
 from abduce.fca.column import Column, Kind
-from abduce.fca.context import AT_MOST, OPERATORS, Context
+from abduce.fca.context import AT_MOST, OPERATORS, Context, used_chains
 from abduce.fca.jit import Ints, Mask
 from abduce.fca.labels import as_number, find, natural_key
 from abduce.fca.table import Reading, Source, Table
@@ -33,7 +33,9 @@ def quoted(text: str) -> str:
 
 
 def shortest_between(low: Any, high: Any) -> Any:
-    """The number of fewest digits from `low` up to, but without, `high`; of several, the middle one."""
+    """The number of fewest digits from `low` up to, but without, `high`; of several, the middle
+    one.
+    """
     low, high = plain(low), plain(high)
     if low <= 0 < high:
         return 0
@@ -83,7 +85,8 @@ class Condition:
         if len(column.values) and column.kind != self.kind:
             what = "numbers" if self.kind == "numeric" else "dates"
             raise InputError(
-                f"{self} needs {what}, but column {column.name!r} holds {plain(column.values[-1])!r}."
+                f"{self} needs {what}, but column {column.name!r} holds "
+                f"{plain(column.values[-1])!r}."
             )
         if self.kind == "date":
             day = np.datetime64(self.value, "us")
@@ -164,7 +167,7 @@ def name_condition(context: Context, table: Table, chain: int, low: int, high: i
         if column.values[cut].astype("datetime64[D]") < column.values[cut] <= midnight:
             value = plain(midnight)
     else:
-        levels = tuple(plain(label) for label in table.whole(column.name).values)  # type: ignore[assignment]
+        levels = tuple(plain(label) for label in table.whole(column.name).values)
     return Condition(column.name, OPERATORS[operator], value, column.kind, levels)
 
 
@@ -173,20 +176,20 @@ def name_conditions(
 ) -> tuple[Condition, ...]:
     """A description's conditions, each loosened to a rounder threshold if that adds no row."""
     levels, conditions = levels.copy(), []
-    used = np.flatnonzero(levels)
+    used = used_chains(levels)
     depths = {chain: context.depths(chain) for chain in used if (loosest < levels).any()}
     for chain in used:
         low = levels[chain]
         if loosest[chain] < low:
             only_here = depths[chain] < int(low)
-            for other in used[used != chain]:
+            for other in set(used) - {chain}:
                 only_here &= depths[other] >= int(levels[other])
             low = max(loosest[chain], depths[chain][only_here].max(initial=-1) + 1)
         conditions.append(name_condition(context, table, chain, low, levels[chain]))
         if low < levels[chain] and conditions[-1].kind == "numeric":
             column = context.column_of(chain)
             cut = bisect_right(column.values, conditions[-1].value, key=plain) - 1
-            levels[chain] = context.level(chain, cut)
+            levels[chain] = context.level(chain, cut) or levels[chain]
     return tuple(conditions)
 
 

@@ -64,6 +64,12 @@ def _fill_intent(chains: Chains, rows: Ints, out: Ints) -> None:
         out[chain] = level
 
 
+def used_chains(levels: Ints) -> list[int]:
+    """The chains on which a description has a condition."""
+    chains: list[int] = np.flatnonzero(levels).tolist()
+    return chains
+
+
 def quantile_cuts(column: Column, bins: int) -> Ints:
     """The values after which at most `bins` bins of about equal size end."""
     running = np.cumsum(column.counts())
@@ -130,7 +136,7 @@ class Context:
     def extent(self, levels: Ints) -> Mask:
         """The rows that meet a description."""
         rows = np.ones(self.rows, bool)
-        for chain in np.flatnonzero(levels):
+        for chain in used_chains(levels):
             rows &= self.depths(chain) >= int(levels[chain])
         return rows
 

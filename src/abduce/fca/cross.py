@@ -36,7 +36,9 @@ def as_context(table: Table, others: Collection[str]) -> Source:
             raise table.rules(name).error(column, marks.index(None), reason)
     if not attributes:
         raise InputError("The cross table has no attributes.")
-    cells = pd.DataFrame({n: attributes.get(n, frame[n].array) for n in frame}, index=frame.index)
+    cells = pd.DataFrame(
+        {n: attributes.get(n, frame[n].array) for n in map(str, frame)}, index=frame.index
+    )
     return replace(table.source, frame=cells, kinds=dict.fromkeys(attributes, "attribute"))
 
 
@@ -51,7 +53,8 @@ def attribute_extents(context: Context) -> Iterator[tuple[int, int, Mask]]:
 def cross_table(context: Context, table: Table) -> pd.DataFrame:
     if (cells := context.rows * context.conditions) > limits.CELLS:
         raise InputError(
-            f"The cross table would have {cells:,} cells; the limit is {limits.CELLS:,}. Use --bins."
+            f"The cross table would have {cells:,} cells; the limit is {limits.CELLS:,}. Use "
+            "--bins."
         )
     crosses, names = np.empty((context.conditions, context.rows), bool), []
     for place, (chain, level, rows) in enumerate(attribute_extents(context)):

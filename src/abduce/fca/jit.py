@@ -20,6 +20,10 @@ Bits = NDArray[np.uint64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
+# Kernels widen 32-bit cuts, and index with unsigned numbers to skip the test for negative ones.
+wide = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint64)
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _ALWAYS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

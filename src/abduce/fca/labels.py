@@ -49,6 +49,6 @@ def find(wanted: Any, values: list[Any]) -> int | None:
         ),
     ):
         for place, value in enumerate(values):
-            if same(value):  # type: ignore[no-untyped-call]
+            if same(value):
                 return place
     return None

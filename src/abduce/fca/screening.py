@@ -24,9 +24,9 @@ _LOW_CODES = {-code for code in _HIGH_CODES} | set(range(-9, 0))
 
 def why_unusable(column: Column) -> str | None:
     """Why a column should not give conditions unless the user asks."""
-    if re.fullmatch(r"Unnamed: 0(?:\.\d+)?|__index_level_\d+__", column.name):
-        if column.counts().max(initial=0) <= 1:
-            return "an unnamed index"
+    unnamed = re.fullmatch(r"Unnamed: 0(?:\.\d+)?|__index_level_\d+__", column.name)
+    if unnamed and column.counts().max(initial=0) <= 1:
+        return "an unnamed index"
     distinct = len(column.values)
     if distinct < FEWEST_ROWS // 2 or column.kind not in ("numeric", "nominal"):
         return None

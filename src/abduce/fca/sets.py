@@ -173,7 +173,7 @@ def every_level(context: Context) -> tuple[Ints, Ints]:
 def pack(context: Context, first: Ints, level: Ints, slots: Ints, words: int) -> Sets:
     """The sets of the chosen levels, with row i at `slots[i]`, or left out where that is -1."""
     cuts = first[1:] - first[:-1] - 1
-    room = BUDGET_BYTES // (8 * words * max(1, np.count_nonzero(cuts > FEWEST_STORED)))
+    room = BUDGET_BYTES // (8 * words * max(1, int(np.count_nonzero(cuts > FEWEST_STORED))))
     stride = np.maximum(1, -(-cuts // min(max(room, FEWEST_STORED), MOST_STORED)))
     count = int((cuts // stride).sum()) + _UNUSED + 1
     if 8 * count * words > limits.PACKED_BYTES:

@@ -42,7 +42,8 @@ _CURRENCY = r"\p{Sc}|US\$|R\$|USD|EUR|GBP|CHF"
 def _number(mark: str, thousands: str) -> str:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:{thousands}\d{{3}})+|(?:{_GAP}\d{{3}})+)"
     lakhs = rf"[1-9]\d?(?:{thousands}\d\d)+{thousands}\d{{3}}"
-    return rf"[-+]?(?:(?:{whole}|{lakhs})(?:{mark}\d*)?|{mark}\d+)(?:e[-+]?\d{{1,3}})?|[-+]?inf(?:inity)?"
+    digits = rf"(?:{whole}|{lakhs})(?:{mark}\d*)?|{mark}\d+"
+    return rf"[-+]?(?:(?:{digits})(?:e[-+]?\d{{1,3}})?|inf(?:inity)?)"
 
 
 POINT_NUMBER, COMMA_NUMBER = _number(r"\.", ","), _number(",", r"\.")
@@ -114,7 +115,8 @@ _TIME = r"(?:(?:T|,? +)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-
 _YEAR, _DAY = r"(?:\d{4}|\d\d)", r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _CLEAR_DATE = (
     rf"(?:\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|(?:19|20)\d\d-(?:0\d|1[0-2])|{_MONTH} \d{{4}}|"
-    rf"(?:[a-z]+day,? |[a-z]{{3}}, )?(?:{_DAY}[- /]?{_MONTH}[- /,]*{_YEAR}|{_MONTH} {_DAY},? {_YEAR}))"
+    rf"(?:[a-z]+day,? |[a-z]{{3}}, )?"
+    rf"(?:{_DAY}[- /]?{_MONTH}[- /,]*{_YEAR}|{_MONTH} {_DAY},? {_YEAR}))"
 )
 _NUMERIC_DATE = rf"\d{{1,2}}(?:/\d{{1,2}}/{_YEAR}|-\d{{1,2}}-{_YEAR}|\. ?\d{{1,2}}\. ?{_YEAR})"
 

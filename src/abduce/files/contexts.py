@@ -8,11 +8,8 @@ import pandas as pd
 
 from abduce import limits
 from abduce.errors import InputError
-from abduce.fca.conditions import name_condition
-from abduce.fca.context import Context
-from abduce.fca.cross import attribute_extents
 from abduce.fca.jit import Mask
-from abduce.fca.table import Source, Table, header
+from abduce.fca.table import Source, header
 from abduce.files.text import read_text
 
 
@@ -40,7 +37,8 @@ def read_cxt(path: Path, encoding: str | None) -> Source:
     if not fitting or not objects or not attributes:
         raise InputError(
             f"{path} announces {objects:,} objects and {attributes:,} attributes, which need "
-            f"{2 * objects + attributes:,} further lines and at least one of each; it has {len(lines) - at - 2:,}."
+            f"{2 * objects + attributes:,} further lines and at least one of each; it has "
+            f"{len(lines) - at - 2:,}."
         )
     names, rows = [line for _, line in lines[at + 2 : -objects]], lines[-objects:]
     for number, row in rows:
@@ -53,7 +51,7 @@ def read_cxt(path: Path, encoding: str | None) -> Source:
 
 
 def read_fimi(path: Path, encoding: str | None) -> Source:
-    """One object a line, as the numbers of its attributes. A blank line is an object without any."""
+    """One object a line, as the numbers of its attributes. A blank line is an object with none."""
     lines = [line.split() for line in read_text(path, encoding).removesuffix("\n").split("\n")]
     for number, items in enumerate(lines, 1):
         if wrong := [item for item in items if not (item.isdecimal() and len(item) < 19)]:

@@ -97,9 +97,8 @@ def _joined(source: Source, other: Source) -> Source:
 
 
 def read_input(path: Path, overrides: Mapping[str, Any]) -> tuple[Source, Options]:
-    started, data, given = time.perf_counter(), path, {}
-    if path.suffix.lower() == ".toml":
-        data, given = read_instance(path)
+    started = time.perf_counter()
+    data, given = read_instance(path) if path.suffix.lower() == ".toml" else (path, {})
     options = Options().updated(given).updated(overrides)
     source = read_cells(data, options)
     if options.join:

@@ -96,7 +96,9 @@ def linearised(
     centres = np.where(sizes > 1, np.bincount(home, totals) / sizes, 0)
     factors = sizes / np.maximum(sizes - 1, 1)
     variance = float(factors[home] @ (totals - centres[home]) ** 2)
-    return _by_t(method, float(value), variance, len(totals) - max(1, np.count_nonzero(sizes > 1)))
+    return _by_t(
+        method, float(value), variance, len(totals) - max(1, int(np.count_nonzero(sizes > 1)))
+    )
 
 
 def holm(p_values: list[float]) -> list[float]:

@@ -43,7 +43,7 @@ MEANINGS = {
 
 
 def uses_co_outcomes(problem: Problem) -> bool:
-    """Whether the co-outcomes shape the result, through an option, a constraint or the objective."""
+    """Whether the co-outcomes shape the result, by an option, a constraint or the objective."""
     terms = [term for constraint in problem.constraints for term in constraint.terms]
     terms += [term for _, term in problem.objective.terms] if problem.objective is not None else []
     names = {name for term in terms for name in problem.binding.columns_of(term)}
@@ -70,7 +70,8 @@ def choose_null(problem: Problem) -> str:
     null = options.null or "marginal"
     if null == "marginal" and uses_co_outcomes(problem):
         raise InputError(
-            "The marginal null is invalid here: the co-outcomes shape the result, and shuffling the "
+            "The marginal null is invalid here: the co-outcomes shape the result, and "
+            "shuffling the "
             "target alone would break its tie to them. Use --holdout, or --null joint, target or "
             "conditional."
         )

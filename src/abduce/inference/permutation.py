@@ -110,7 +110,8 @@ def permutation_test(solution: Solution, scheme: Scheme, control: Control) -> Pe
     done = len(answers)
     exhaustive, stopped_early = done == arrangements, exceedances == stop_after
     if job.exhaustive and arrangements:
-        # Arrangements come in order, not at random, so those not reached count against the subgroup.
+        # Arrangements come in order, not at random, so those not reached count against the
+        # subgroup.
         p_value = (exceedances + arrangements - done) / arrangements
     else:
         # The first is Besag and Clifford's sequential p-value.

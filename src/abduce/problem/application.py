@@ -1,4 +1,4 @@
-"""Saved subgroups on another table: the rows that they cover and, given the target, their scores."""
+"""Saved subgroups on another table: the rows they cover and, given the target, their scores."""
 
 from dataclasses import dataclass, replace
 

@@ -77,7 +77,7 @@ class Binding:
         cases, values = self.cases.floats(), self.response
         if self.treatment is not None:
             treated = self.cases.whole @ self.treatment.values
-            values = values / max(1.0, treated * (self.cases.mass - treated))
+            values = values / max(1.0, float(treated * (self.cases.mass - treated)))
         return float(cases @ np.maximum(values - cases @ values / cases.sum(), 0))
 
     @cached_property
@@ -217,7 +217,7 @@ class Binding:
             return replace(forms[0][1], constant=forms[0][1].constant + expression.constant)
         flags: Counter[Flag] = Counter()
         for factor, form in forms:
-            flags.update({flag: factor * weight for flag, weight in form.flags.items()})  # type: ignore[misc]
+            flags.update({flag: factor * weight for flag, weight in form.flags.items()})
         nothing = (Fraction(0), Weights(np.zeros(self.table.rows, np.int64)))
         return Form(
             combine([(factor, form.rows) for factor, form in forms] or [nothing]),

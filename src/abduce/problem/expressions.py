@@ -90,7 +90,7 @@ class Expression(_Comparable):
         return self + -Expression.of(other)
 
     def __rsub__(self, other: Any) -> "Expression":
-        return -self + other
+        return Expression.of(other) - self
 
     def __truediv__(self, other: Any) -> "Expression":
         if _constant(other) == 0:
@@ -148,7 +148,9 @@ class Constraint:
         """The limit, if this is a bare upper bound on length()."""
         if isinstance(self.left, Mean) or self.right.terms or self.left.constant:
             return None
-        bare = [(factor, term.function) for factor, term in self.left.terms] == [(1, "length")]
+        bare = [(factor, term.function) for factor, term in self.left.terms] == [
+            (Fraction(1), "length")
+        ]
         bounded = bare and self.sense != ">=" and self.right.constant >= 0
         return int(self.right.constant) if bounded else None
 
@@ -174,12 +176,12 @@ def count(rows: Any) -> Expression:
 
 
 def total(values: Any) -> Expression:
-    """The sum of a Series or column over the subgroup, with case weights, skipping missing cells."""
+    """The sum of a Series or column in the subgroup, with case weights, skipping missing cells."""
     return term("total", values)
 
 
 def mean(values: Any) -> Mean:
-    """The weighted mean of a Series or column in the subgroup, which must observe it at least once."""
+    """The weighted mean of a Series or column in the subgroup, which needs one observed cell."""
     return Mean(values)
 
 

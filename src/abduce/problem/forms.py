@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step
+from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step, unsigned
 from abduce.fca.sets import NONE, Sets
 
 LOSS, GAIN = 0, 1
@@ -29,7 +29,7 @@ class Forms(NamedTuple):
     planes: Ints  # [side]: its first plane
     mask: Bits  # [plane, word]
     unit: Ints  # [plane, word]
-    span: Ints  # [plane]: the words from and to which it is not zero; the unit if all rows there have it
+    span: Ints  # [plane]: its first and last words; and its unit, if all rows there have it
     terms: Ints  # [form, flag]: the flags' weights, and last the weight of each condition
     parts: Ints  # [part]: flag, chain, lowest cut, highest cut; in the order of the flags
 
@@ -74,7 +74,7 @@ def fill_planes(forms: Forms) -> None:
 def between(forms: Forms, side: int, rows: Bits, kept: Bits) -> int:
     """One side's weight on the rows that are not in `kept`."""
     total = 0
-    for plane in range(np.uint64(forms.planes[side]), np.uint64(forms.planes[side + 1])):
+    for plane in range(unsigned(forms.planes[side]), unsigned(forms.planes[side + 1])):
         span = forms.span[plane]
         if span[2]:
             total += span[2] * bits.count_outside(rows, kept, span[0], span[1])
@@ -86,11 +86,11 @@ def between(forms: Forms, side: int, rows: Bits, kept: Bits) -> int:
 @step
 def dropped(sets: Sets, forms: Forms, side: int, rows: Bits, cut: int) -> int:
     """One side's weight on those of the rows that the cut drops."""
-    index = np.uint64(cut)
-    total = between(forms, side, rows, sets.table[np.uint64(sets.stored[index])])
-    for place in range(np.uint64(sets.begin[index]), np.uint64(sets.end[index])):
+    index = unsigned(cut)
+    total = between(forms, side, rows, sets.table[unsigned(sets.stored[index])])
+    for place in range(unsigned(sets.begin[index]), unsigned(sets.end[index])):
         slot = sets.order[place]
-        weight = forms.weights[side >> 1, np.uint64(slot)] * (1 - 2 * (side & 1))
+        weight = forms.weights[side >> 1, unsigned(slot)] * (1 - 2 * (side & 1))
         total += max(weight, 0) * bits.has(rows, slot)
     return total
 
@@ -109,7 +109,7 @@ def revalue(sets: Sets, forms: Forms, values: Ints, rows: Bits, before: Bits) ->
             changed = rows[word] ^ before[word]
             while changed:
                 slot = 64 * word + bits.lowest_bit(changed)
-                total += weights[np.uint64(slot)] * (2 * bits.has(rows, slot) - 1)
+                total += weights[unsigned(slot)] * (2 * bits.has(rows, slot) - 1)
                 changed &= changed - np.uint64(1)
         values[form] = total
     bits.copy(before, rows)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abduce.fca.context import AT_MOST, EQUAL, Chains, depth
-from abduce.fca.jit import Ints, Mask, kernel
+from abduce.fca.jit import Ints, Mask, kernel, unsigned
 from abduce.problem.linear import LinearProblem
 
 WANTED, UNWANTED = 1, 2
@@ -56,7 +56,7 @@ def _choose(
             tally[: bins + 1] = 0
             codes = chains.codes[column]
             for row in range(codes.size):
-                place = np.uint64(codes[row] + 1)
+                place = unsigned(codes[row] + 1)
                 tally[place] = (tally[place] + (max(objective[row], 0) << 2)) | signs[row]
             positive, unwanted = 0, 0
             for place in range(bins + 1):

@@ -165,9 +165,9 @@ def _option(
     return field(default_factory=lambda: check(default) if each else default, metadata=about)
 
 
-# fmt: off
 @dataclass(frozen=True)
 class Options:
+    # fmt: off
     encoding: str | None = _option("file", _text, None, "NAME",
         "the text encoding, if it is not UTF-8, UTF-16 or Windows-1252")
     sheet: str | None = _option("file", _text, None, "NAME",
@@ -277,7 +277,7 @@ class Options:
         "measure stability over B bootstrap samples")
 
     hypotheses: int | str = _option("baseline", _whole(1, 10**6, "auto", "bound"), "auto",
-        "N|auto|bound", "how many: N, the least empirical risk (default), or the (eps, delta) bound")
+        "N|auto|bound", "N, as many as minimise the empirical risk (default), or by the bound")
     eps: float = _option("baseline", _real(0, 1, strict=True), 0.1, "E",
         "for the bound: cover what one hypothesis covers with probability above E")
     delta: float = _option("baseline", _real(0, 1, strict=True), 0.05, "D",
@@ -296,7 +296,9 @@ class Options:
         for key, value in given.items():
             name = key.replace("-", "_")
             if name not in DECLARED:
-                raise unknown("option", key, [n if "_" in key else n.replace("_", "-") for n in DECLARED])
+                raise unknown(
+                    "option", key, [n if "_" in key else n.replace("_", "-") for n in DECLARED]
+                )
             try:
                 check = DECLARED[name]["check"]
                 changes[name] = getattr(_DEFAULTS, name) if value is None else check(value)
@@ -324,7 +326,9 @@ class Options:
 
     @property
     def all_co_outcomes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.co_outcomes, *self.ivanov, *self.tikhonov, *self.reverse)))
+        return tuple(
+            dict.fromkeys((*self.co_outcomes, *self.ivanov, *self.tikhonov, *self.reverse))
+        )
 
     @property
     def regularized(self) -> bool:
@@ -335,3 +339,5 @@ class Options:
 
 DECLARED = {declared.name: declared.metadata for declared in fields(Options)}
 _DEFAULTS = Options()
+# The options that say how one file is written, which a saved result cannot know.
+READING = ("encoding", "sheet", "context", "join", "missing", "decimal", "date_order")

@@ -54,7 +54,7 @@ class Packed:
 
     def cuts(self, levels: Ints) -> Codes:
         """For each chain, the tightest packed cut that is no tighter than its level."""
-        first, cuts = self.sets.first, self.root()[0]
+        first, cuts = self.sets.first, self.sets.first[:-1].astype(np.int32)
         for chain in np.flatnonzero(levels):
             own = self.sets.level[first[chain] : first[chain + 1]]
             cuts[chain] += np.searchsorted(own, levels[chain], "right") - 1

@@ -105,11 +105,11 @@ def _factor(text: _Text, depth: int) -> Any:
     call = text.take(_CALL) or text.fail("a number, or a function such as size()")
     name, argument = call[1], call[2].strip()
     if name in _BARE and not argument:
-        return _BARE[name]()  # type: ignore[operator]
+        return _BARE[name]()
     if name in _OF_COLUMN:
-        return _OF_COLUMN[name](_unquote(argument))  # type: ignore[operator]
+        return _OF_COLUMN[name](_unquote(argument))
     if name in _OF_ROWS:
-        return _OF_ROWS[name](argument)  # type: ignore[operator]
+        return _OF_ROWS[name](argument)
     if name in _BARE:
         raise InputError(f"{name}() takes no argument.")
     raise unknown("function", name, {**_BARE, **_OF_COLUMN, **_OF_ROWS})
@@ -159,7 +159,7 @@ def parse_constraint(source: str) -> Constraint:
     if isinstance(left, Fraction) and not isinstance(right, Fraction):
         left, right, sense = right, left, {"<=": ">=", ">=": "<="}.get(sense, sense)
     left = _side(left)
-    constraint = (
+    compared: Constraint = (
         left <= right if sense == "<=" else left >= right if sense == ">=" else left == right
     )
-    return constraint.named(" ".join(source.split()))
+    return compared.named(" ".join(source.split()))

@@ -36,7 +36,7 @@ from abduce.problem.weights import Weights, rational
 
 
 class Problem:
-    """Maximise the score over the subgroups that meet the constraints. Methods return new problems."""
+    """Maximise the score over the subgroups that meet the constraints. Never changed in place."""
 
     def __init__(self, table: Table, options: Options) -> None:
         started = time.perf_counter()
@@ -69,7 +69,7 @@ class Problem:
         `objective` may also be a Series or an array of row weights.
         """
         _refuse_file_options({name: None for name in options if name != "context"})
-        if isinstance(data, pd.DataFrame) and np.ndim(options.get("objective")) == 1:
+        if isinstance(data, pd.DataFrame) and np.ndim(options.get("objective", "")) == 1:
             column = Table(data, reading_of(Options())).outside(options["objective"], "objective")
             name = "objective" + "_" * max(len(str(name)) for name in data) * ("objective" in data)
             data = data.assign(**{name: outcomes.measure(column, column, "objective").values})
@@ -121,7 +121,7 @@ class Problem:
         return other
 
     def subject_to(self, *constraints: Constraint | str) -> "Problem":
-        """With further constraints, each an expression such as `abduce.size() >= 50`, or its text."""
+        """With further constraints, each such as `abduce.size() >= 50`, or its text."""
         parsed = [parse_constraint(c) if isinstance(c, str) else c for c in constraints]
         for constraint in parsed:
             if not isinstance(constraint, Constraint):

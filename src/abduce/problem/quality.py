@@ -1,4 +1,4 @@
-"""Quality functions of a subgroup's weight n and its excess t = sum of d (v - mean) over its rows."""
+"""Quality functions of a subgroup's weight n and its score."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -97,7 +97,8 @@ def check_together(options: Options) -> None:
         ),
         (
             o.regularize == "auto" and chosen,
-            "--regularize auto chooses the regularisation. Name co-outcomes with --co-outcome alone.",
+            "--regularize auto chooses the regularisation. Name co-outcomes with "
+            "--co-outcome alone.",
         ),
         (
             curved and (o.tikhonov or o.rasch or o.regularize == "auto" or o.objective),
@@ -150,6 +151,7 @@ def cast_columns(table: Table, options: Options) -> Cast:
         if codes := suspect_codes(column.coded if column.ordered and column.coded else column):
             notes.append(
                 f"Column {name!r} holds {', '.join(map(str, codes))}, read as values. If these are "
-                f"missing-value codes, say --missing {name}={codes[0]}{' and so on' * (len(codes) > 1)}."
+                "missing-value codes, say --missing "
+                f"{name}={codes[0]}{' and so on' * (len(codes) > 1)}."
             )
     return Cast(tuple(covariates), jobs, left_out, tuple(notes))

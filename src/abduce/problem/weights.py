@@ -77,7 +77,9 @@ class Weights:
         return self.tolerance == 0
 
     def floats(self) -> Floats:
-        return self.whole * float(self.unit) if self.unrounded is None else self.unrounded
+        if self.unrounded is not None:
+            return self.unrounded
+        return np.multiply(self.whole, float(self.unit), dtype=np.float64)
 
     def total(self, rows: Mask) -> Fraction:
         return int(self.whole @ rows) * self.unit

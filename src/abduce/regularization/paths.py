@@ -114,7 +114,7 @@ class _Front:
         return self.co_sum(best.levels)
 
     def trace(self, most: int) -> bool:
-        """A grid of floors, then every point between while there are at most `most`. True if all."""
+        """A grid of floors, then the points between while there are at most `most`. True if all."""
         start = self.add(-INFINITY)
         peak = None if start is None else self._solve(replace(self.linear, objective=self.co))
         if start is None or peak is None:
@@ -209,7 +209,8 @@ def trace_path(problem: Problem, control: Control) -> TradeOff:
         or options.regularize == "auto"
     ):
         raise InputError(
-            "A path follows one subgroup: leave out --top, --direction both, --each-class and --regularize."
+            "A path follows one subgroup: leave out --top, --direction both, --each-class "
+            "and --regularize."
         )
     path = (_over_length if options.over == "length" else _over_floor)(problem, control)
     return replace(path, seconds=now() - started)

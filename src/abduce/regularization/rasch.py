@@ -36,7 +36,7 @@ class RaschFit:
 
 
 def _logis(value: Floats) -> Floats:
-    return (1 + np.tanh(value / 2)) / 2
+    return np.asarray((1 + np.tanh(value / 2)) / 2)
 
 
 def _symmetric(easiness: Floats) -> Floats:
@@ -50,7 +50,7 @@ def _symmetric(easiness: Floats) -> Floats:
 
 def _given_score(sigma: Floats, asked: Mask, scores: Ints) -> tuple[Floats, Floats]:
     """For each group: P(solved i | score), and the logarithm of its symmetric function."""
-    easiness, groups = asked * np.exp(-sigma), np.arange(len(scores))
+    easiness, groups = np.where(asked, np.exp(-sigma), 0.0), np.arange(len(scores))
     gamma = _symmetric(easiness)[groups, scores]
     without = _symmetric(easiness[:, None, :] * (1 - np.eye(len(sigma))))[groups, :, scores - 1]
     return easiness * without / gamma[:, None], np.log(gamma)

@@ -148,7 +148,8 @@ def _fold(
 
 
 def choose(settings: tuple[Setting, ...], scores: Floats) -> Setting:
-    """The best mean score, less half a standard error for each step away from a mild, short setting.
+    """The best mean score, less half a standard error for each step away from a mild, short
+    setting.
 
     On few rows the means are mostly noise, and their plain maximum overfits in its turn.
     """

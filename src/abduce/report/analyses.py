@@ -6,8 +6,11 @@ from math import inf
 from abduce.baseline.comparison import Comparison
 from abduce.baseline.learner import none_found
 from abduce.fca.conditions import quoted
+from abduce.inference.holdout import HoldoutTest
 from abduce.inference.nulls import MEANINGS
-from abduce.inference.verdict import HoldoutTest, PermutationTest, Stability, Verdict
+from abduce.inference.permutation import PermutationTest
+from abduce.inference.stability import Stability
+from abduce.inference.verdict import Verdict
 from abduce.problem.application import Application
 from abduce.problem.inspection import ColumnSummary, Inspection
 from abduce.regularization.paths import Point, TradeOff
@@ -80,7 +83,10 @@ def _permutation_blocks(test: PermutationTest) -> Iterator[Block]:
     elif not test.permutations:
         text = "No permutation was run."
     else:
-        text = f"{done} permutations reach the observed value. The Monte Carlo standard error of p is {test.error:.2g}."
+        text = (
+            f"{done} permutations reach the observed value. The Monte Carlo standard error of p "
+            f"is {test.error:.2g}."
+        )
     text += " The sequential rule stopped the test." * test.stopped_early
     text += " The test was interrupted; p is that of the permutations done." * test.interrupted
     if test.unfinished:
@@ -92,7 +98,8 @@ def _permutation_blocks(test: PermutationTest) -> Iterator[Block]:
     yield Text(text)
     hypothesis, meaning = MEANINGS[test.null]
     yield Text(
-        f"Null hypothesis ({test.null}): {hypothesis} {meaning} A large p does not show that the null is true."
+        f"Null hypothesis ({test.null}): {hypothesis} {meaning} A large p does not show that "
+        "the null is true."
     )
 
 
@@ -133,7 +140,8 @@ def _stability_blocks(stability: Stability) -> Iterator[Block]:
     )
     core, fringe = (stability.rows >= 0.9).sum(), stability.rows.between(0.1, 0.9, "neither").sum()
     yield Text(
-        f"{counted(core, 'row')} fall in the best subgroup at least 90% of the time, and {fringe:,} between 10% and 90%."
+        f"{counted(core, 'row')} fall in the best subgroup at least 90% of the time, and "
+        f"{fringe:,} between 10% and 90%."
     )
 
 
@@ -151,7 +159,8 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     classifier, entries = comparison.classifier, comparison.entries
     rows, training = comparison.problem.rows, classifier.problem.rows
     yield Text(
-        f"Predicting {target_words(comparison.problem)}, trained on {training:,} rows and tested on {rows - training:,}:",
+        f"Predicting {target_words(comparison.problem)}, trained on {training:,} rows and "
+        f"tested on {rows - training:,}:",
         "heading",
     )
     facts = {

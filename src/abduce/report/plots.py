@@ -128,7 +128,9 @@ def condition(subgroup: Subgroup, place: int = 0, ax: Axes = None) -> Axes:
 
 
 def roc(result: Solution, ax: Axes = None) -> Axes:
-    """The subgroups in ROC space. For any target, the axes are its weights below and above the mean."""
+    """The subgroups in ROC space. For any target, the axes are its weights below and above the
+    mean.
+    """
     binary = result.problem.binding.target.binary and not result.problem.options.treatment
     axes = (
         ("negatives", "positives") if binary else ("weight below the mean", "weight above the mean")

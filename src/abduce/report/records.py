@@ -107,7 +107,7 @@ def solution_record(solution: Solution) -> Record:
         "conflicts": [asdict(conflict) for conflict in solution.conflicts],
         "regularization": [_fit_record(fit) for fit in solution.fits],
     }
-    if solution.subgroups and "objective" in record["subgroups"][0]:
+    if solution.best and objective_name(solution.best.problem) != "score":
         record["objective"] = solution.objective
     return record | ({"variables": dict(solution.variables)} if solution.variables else {})
 

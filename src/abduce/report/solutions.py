@@ -35,7 +35,8 @@ def target_words(problem: Problem) -> str:
     target = problem.binding.target
     if problem.options.each_class or not target.binary:
         return quoted(target.name)
-    return f"{quoted(target.name)} = {quoted(target.positive) if isinstance(target.positive, str) else target.positive}"
+    label = quoted(target.positive) if isinstance(target.positive, str) else target.positive
+    return f"{quoted(target.name)} = {label}"
 
 
 def level(subgroup: Subgroup, value: float | None) -> str:
@@ -51,13 +52,22 @@ def finding(subgroup: Subgroup) -> str:
             if subgroup.status == "optimal"
             else "No subgroup has been found yet that beats the whole table."
         )
-    where = f"Among the {counted(subgroup.size, 'row')} ({percent(subgroup.size / problem.rows)}) where {subgroup.description}"
+    where = (
+        f"Among the {counted(subgroup.size, 'row')} ({percent(subgroup.size / problem.rows)}) "
+        f"where {subgroup.description}"
+    )
     if effects := subgroup.effects:
         inside, outside = (number(effect) for effect in effects)
-        return f"{where}, the treatment changes {target_words(problem)} by {inside}, against {outside} among the rest."
+        return (
+            f"{where}, the treatment changes {target_words(problem)} by {inside}, against "
+            f"{outside} among the rest."
+        )
     inside, outside = level(subgroup, subgroup.inside), level(subgroup, subgroup.outside)
     if subgroup.positive is None:
-        return f"{where}, the mean of {target_words(problem)} is {inside}, against {outside} among the rest."
+        return (
+            f"{where}, the mean of {target_words(problem)} is {inside}, against {outside} among "
+            "the rest."
+        )
     return f"{where}, {inside} have {target_words(problem)}, against {outside} of the rest."
 
 
@@ -127,14 +137,24 @@ def proof(solution: Solution) -> str:
         return f"Proven infeasible: no {_scope(solution)} meets the constraints. {_route(solution)}"
     if solution.status != "optimal":
         if solution.best is not None and all(s.status == "optimal" for s in solution.subgroups):
-            return f"Stopped early: {STOPS[solution.status]}. Each subgroup shown is proven best in its place, among those {length_words(solution.max_conditions)}; the list or a floor behind it is unfinished."
+            return (
+                f"Stopped early: {STOPS[solution.status]}. Each subgroup shown is proven best in "
+                f"its place, among those {length_words(solution.max_conditions)}; the list or "
+                "a floor behind it is unfinished."
+            )
         opened = [s.bound for s in solution.subgroups if s.status != "optimal"]
         found = "No subgroup that meets the constraints was found. " * (solution.best is None)
         bound = number(max(opened, default=solution.bound))
-        return f"Not proven: {STOPS[solution.status]}. {found}No {scope} has a {name} above {bound}{' in the last place' * (problem.options.top > 1)}."
+        return (
+            f"Not proven: {STOPS[solution.status]}. {found}No {scope} has a {name} above "
+            f"{bound}{' in the last place' * (problem.options.top > 1)}."
+        )
     text = f"Proven optimal: no {scope} has a higher {name}."
     if problem.options.top > 1:
-        text += f" Each later subgroup is the best whose overlap with every earlier one is at most {problem.options.max_overlap:g}."
+        text += (
+            " Each later subgroup is the best whose overlap with every earlier one is at most "
+            f"{problem.options.max_overlap:g}."
+        )
         if len(solution.subgroups) < problem.options.top:
             text += f" No further one has a positive {name}."
     if not all(subgroup.shortest for subgroup in solution.subgroups):
@@ -200,7 +220,8 @@ def fit_blocks(fit: Fit) -> Iterator[Block]:
         ]
         yield Grid(("Rasch item", "difficulty", "std. error", "infit", "outfit"), rows, "<>>>>")
         yield Text(
-            "Where the Rasch model holds, infit and outfit are near 1; outside 0.7 to 1.3, doubt it.",
+            "Where the Rasch model holds, infit and outfit are near 1; outside 0.7 to 1.3, "
+            "doubt it.",
             "note",
         )
 
@@ -212,7 +233,8 @@ def data_notes(cast: Cast, dropped: int) -> list[str]:
     ]
     if dropped:
         notes.append(
-            f"{counted(dropped, 'row')} without an outcome {'was' if dropped == 1 else 'were'} dropped."
+            f"{counted(dropped, 'row')} without an outcome "
+            f"{'was' if dropped == 1 else 'were'} dropped."
         )
     return [*notes, *cast.notes]
 

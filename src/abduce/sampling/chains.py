@@ -12,7 +12,7 @@ import numpy as np
 
 from abduce.fca import bits
 from abduce.fca.context import Chains, depth
-from abduce.fca.jit import Bits, Codes, Ints, step
+from abduce.fca.jit import Bits, Codes, Ints, step, wide
 from abduce.fca.sets import ALL, Sets, keeps_all, restrict
 
 
@@ -38,7 +38,7 @@ def draw(state: Bits, count: int) -> int:
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     mixed = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64((mixed ^ mixed >> np.uint64(31)) >> np.uint64(11)) * 2.0**-53 * count)
+    return int(wide((mixed ^ mixed >> np.uint64(31)) >> np.uint64(11)) * 2.0**-53 * count)
 
 
 @step
@@ -62,7 +62,7 @@ def to_bottom(sets: Sets, concept: Concept) -> None:
 def close(sets: Sets, concept: Concept) -> None:
     """Tighten the intent to all that `concept.rows` share; they must meet it already."""
     for chain in range(concept.intent.size):
-        low, high = np.int64(concept.intent[chain]), sets.first[chain + 1] - 1
+        low, high = wide(concept.intent[chain]), sets.first[chain + 1] - 1
         middle = low + 1  # most chains do not move, so try the nearest cut first
         while low < high:
             if keeps_all(sets, concept.rows, middle):
@@ -87,7 +87,7 @@ def add_object(chains: Chains, sets: Sets, concept: Concept, row: int) -> None:
     count = 0
     for place in range(1, concept.active[0] + 1):
         chain = concept.active[place]
-        column, low, high = chains.column[chain], sets.first[chain], np.int64(concept.intent[chain])
+        column, low, high = chains.column[chain], sets.first[chain], wide(concept.intent[chain])
         code, bins = chains.codes[column, row], chains.bins[column]
         level = depth(chains.operator[chain], chains.value[chain], bins, code)
         if sets.level[high] > level:

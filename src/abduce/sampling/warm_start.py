@@ -10,7 +10,7 @@ import numpy as np
 
 from abduce.fca import bits
 from abduce.fca.context import Chains
-from abduce.fca.jit import Bits, Codes, Floats, Ints, kernel, step
+from abduce.fca.jit import Bits, Codes, Floats, Ints, kernel, step, wide
 from abduce.fca.sets import Sets, extent
 from abduce.problem.forms import GAIN, LOSS, Forms, described, dropped, revalue
 from abduce.problem.incumbent import FOUND, Incumbent, offer, to_beat
@@ -70,7 +70,7 @@ def _best_addition(
         unused, last, finest = sets.first[chain], sets.first[chain + 1] - 1, sets.stride[chain]
         low, high = unused + finest, last
         if not free:
-            low, high = max(unused + 1, menu[chain]), np.int64(menu[chain])
+            low, high = max(unused + 1, menu[chain]), wide(menu[chain])
         elif turn == at.cuts.size:
             low, high, finest = (
                 max(unused + 1, best_cut - finest + 1),

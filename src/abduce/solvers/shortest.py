@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from abduce.fca.context import used_chains
 from abduce.fca.jit import Ints, Mask, now
 from abduce.problem.levels import useful_levels
 from abduce.problem.linear import Candidate, LinearProblem
@@ -38,7 +39,7 @@ def _hardest(problem: LinearProblem, intent: Ints, drops: Ints, among: Mask) -> 
         rows = rows[drops[rows] <= most]
     rows = rows[np.argsort(drops[rows], kind="stable")[:_LOOKED_AT]]
     part, key = problem.context.part(rows, intent), np.zeros(len(rows), np.int64)
-    for chain in np.flatnonzero(intent):
+    for chain in used_chains(intent):
         key = key * 0x5851F42D4C957F2D + (part.depths(chain) < intent[chain])
     return rows[np.sort(np.unique(key, return_index=True)[1])[:_ROWS_AT_ONCE]]
 
@@ -61,7 +62,7 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
     extent = context.extent(best.levels)
     intent = context.intent(extent)
     drops = np.zeros(context.rows, np.int64)
-    for chain in np.flatnonzero(intent):
+    for chain in used_chains(intent):
         drops += context.depths(chain) < int(intent[chain])
     outside, program = _hardest(problem, intent, drops, ~extent), None
     while True:

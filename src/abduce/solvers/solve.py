@@ -69,7 +69,7 @@ def finish(
 
 
 def solve_list(problem: Problem, linear: LinearProblem, control: Control) -> Solution:
-    """Up to `top` subgroups, each the best among those that overlap little with the earlier ones."""
+    """Up to `top` subgroups, each the best among those that overlap little with earlier ones."""
     solution = last = finish(problem, linear, best_for_quality(problem, linear, control), control)
     positive = linear.objective.tolerance + 1
     while last.status == "optimal" and len(solution.subgroups) < problem.options.top:

@@ -49,7 +49,7 @@ class Row:
 
     def holds(self, levels: Ints, extent: Mask, values: Floats) -> bool:
         parts = [weight for flag, weight in self.flags.items() if raised(flag, levels)]
-        parts += [self.most(values, values), 0 if self.rows is None else self.rows @ extent]
+        parts += [self.most(values, values), 0 if self.rows is None else float(self.rows @ extent)]
         return bool(sum(parts) >= self.floor - _ROW_TOLERANCE * max(1, *map(abs, parts)))
 
 

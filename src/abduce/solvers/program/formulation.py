@@ -36,7 +36,7 @@ _ROW_MASS, _OBJECTIVE_MASS = 2.0**20, 2.0**30
 
 @dataclass(frozen=True)
 class Choices:
-    """What is left to decide: each chain is at its level in `base`, or at one of its `free` ones."""
+    """What is left to decide: each chain is at its level in `base`, or at a `free` one."""
 
     base: Ints
     free: dict[int, Ints]
@@ -99,7 +99,8 @@ class Program(Matrix):
         if size > limits.NONZEROS:
             raise InputError(
                 f"The integer program would have up to {size:,} closure entries; the limit is "
-                f"{limits.NONZEROS:,}. Use the default solver, or fewer conditions (--bins, --exclude)."
+                f"{limits.NONZEROS:,}. Use the default solver, or fewer conditions (--bins, "
+                "--exclude)."
             )
         alone = np.arange(len(self.covered))
         self.group = alone if every_row else _group_rows(context, choices, self.covered)
@@ -183,7 +184,11 @@ class Program(Matrix):
 
     def length(self) -> Linear:
         first = [x[0] for chain, x in self.x.items() if not self.choices.base[chain]]
-        return np.array(first, np.int64), np.ones(len(first)), np.count_nonzero(self.choices.base)
+        return (
+            np.array(first, np.int64),
+            np.ones(len(first)),
+            float(np.count_nonzero(self.choices.base)),
+        )
 
     def flag(self, flag: Flag) -> Linear:
         parts = [

@@ -80,7 +80,7 @@ def run(program: Matrix, control: Control, start: Floats | None, gap: float, uni
     if start is not None:
         # This comes last: any later change to the model would discard the start.
         solution = highspy.HighsSolution()
-        solution.col_value = start  # type: ignore[assignment]
+        solution.col_value = start
         highs.setSolution(solution)
 
     def watch(event: Any) -> None:

@@ -102,7 +102,8 @@ class Whole:
                 read.append(([(variable, 1.0)], bounds.lower, bounds.upper))
         rows = []
         for pairs, lower, upper in read:
-            weights, flags, others = np.zeros(self.program.groups), {}, {}
+            flags: dict[Flag, float] = {}
+            weights, others = np.zeros(self.program.groups), {}
             for variable, value in pairs:
                 place = index.get(variable.name)
                 if not value:

@@ -8,11 +8,10 @@ the form must reach, and no end of a range may cost more than the slack.
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, Floats, Ints, step
+from abduce.fca.jit import Bits, Codes, Floats, Ints, step, wide
 from abduce.fca.sets import NONE, Sets, grain, keeps_all, restrict, snap
 from abduce.problem.forms import GAIN, LOSS, Forms, between, described, dropped
 from abduce.problem.packed import Rules
@@ -43,7 +42,7 @@ def tighten(
     sets: Sets, forms: Forms, work: Work, form: int, node: Codes, chain: int, slack: int
 ) -> bool:
     """Pull in a tight end until it loses no more than the slack. Returns whether it moved."""
-    low, high, known = np.int64(node[0, chain]), np.int64(node[1, chain]), work.loss[form, chain]
+    low, high, known = wide(node[0, chain]), wide(node[1, chain]), work.loss[form, chain]
     if 0 <= known <= slack:
         return False
     # Ends mostly move a little, so gallop inwards before bisecting.
@@ -76,7 +75,7 @@ def loosen(
     sets: Sets, forms: Forms, work: Work, form: int, node: Codes, chain: int, slack: int
 ) -> bool:
     """Pull in a loose end until it forgoes no more than the slack. Returns whether it moved."""
-    low, high = np.int64(node[0, chain]), np.int64(node[1, chain])
+    low, high = wide(node[0, chain]), wide(node[1, chain])
     size = grain(sets, chain, low, high)
     poor, enough, cut, least = low, high, high, 0
     while poor < cut:
@@ -149,12 +148,12 @@ def shrink_optional(
     everything = between(forms, side, work.inner, sets.table[NONE])
     if slack + everything < 0:
         return everything
-    total: int = 0
+    total = 0
     if room > 1:
         for place in range(sure, count):
             chain = work.open[place]
             work.gain[chain] = dropped(sets, forms, side, work.inner, node[1, chain])
-        total = rank_gains(work, work.gain, work.top, span)
+        total = wide(rank_gains(work, work.gain, work.top, span))
         if slack + total < 0:
             return total
     for place in range(sure, count):
@@ -170,8 +169,7 @@ def shrink_optional(
             elif not tighten(sets, forms, work, form, node, chain, own):
                 break
         work.gain[chain] = gain if node[0, chain] < node[1, chain] else 0
-    total = rank_gains(work, work.gain, work.top, span)
-    return min(total, everything)
+    return min(wide(rank_gains(work, work.gain, work.top, span)), everything)
 
 
 @step

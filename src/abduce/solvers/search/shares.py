@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from abduce.fca import bits
-from abduce.fca.jit import Codes, Floats, Ints, step
+from abduce.fca.jit import Codes, Floats, Ints, step, unsigned, wide
 from abduce.problem.forms import Forms
 from abduce.problem.packed import Rules
 from abduce.solvers.search.bounds import Span, Work, rank_gains
@@ -54,27 +54,27 @@ def gather(forms: Forms, work: Work, shares: Shares, node: Codes, count: int) ->
         chain = work.open[place]
         shares.ranges[0, chain], shares.ranges[1, chain] = node[0, chain], node[1, chain]
         for kind in range(BARRED + 1):
-            for cut in range(np.uint64(node[0, chain]), np.uint64(node[1, chain] + 1)):
+            for cut in range(unsigned(node[0, chain]), unsigned(node[1, chain] + 1)):
                 cuts[kind, cut] = 0
     rows, start, mass = 0, 0, 0.0
     for word in range(work.outer.size):
         doubtful = work.outer[word] & ~work.inner[word]
         while doubtful:
-            slot = np.uint64(64 * word + bits.lowest_bit(doubtful))
+            slot = unsigned(64 * word + bits.lowest_bit(doubtful))
             doubtful &= doubtful - np.uint64(1)
             weight, stop = 0.0, start
             for form in range(shares.price.size):
                 weight += shares.price[form] * forms.weights[form, slot]
-            for place in range(np.uint64(count)):
-                chain = np.uint64(work.open[place])
-                cut = shares.entries[np.uint64(stop)] = shares.dropping[slot, chain]
+            for place in range(unsigned(count)):
+                chain = unsigned(work.open[place])
+                cut = shares.entries[unsigned(stop)] = shares.dropping[slot, chain]
                 stop += cut <= node[1, chain]
             mass += abs(weight) * (stop - start)
             if stop == start + 1:
-                cuts[SOLE, np.uint64(shares.entries[start])] -= weight
+                cuts[SOLE, unsigned(shares.entries[start])] -= weight
             elif stop > start:
-                for entry in range(np.uint64(start), np.uint64(stop)):
-                    cuts[POSITIVE + (weight < 0), np.uint64(shares.entries[entry])] += abs(weight)
+                for entry in range(unsigned(start), unsigned(stop)):
+                    cuts[POSITIVE + (weight < 0), unsigned(shares.entries[entry])] += abs(weight)
                 shares.weight[rows], shares.starts[rows + 1] = weight, stop
                 rows, start = rows + 1, stop
     return rows, mass * (64 * work.outer.size + cuts.shape[1]) * 2.0**-50
@@ -116,33 +116,33 @@ def _split_rows(work: Work, shares: Shares, node: Codes, count: int, rows: int) 
     for place in range(count):
         chain = work.open[place]
         strength, last = 1.0, 0.0
-        for cut in range(np.int64(shares.ranges[0, chain]) + 1, shares.ranges[1, chain] + 1):
-            index = np.uint64(cut)
+        for cut in range(wide(shares.ranges[0, chain]) + 1, shares.ranges[1, chain] + 1):
+            index = unsigned(cut)
             usage = 1.0 if cut <= node[0, chain] else usages[index] * (cut <= node[1, chain])
             if usage != last:
                 strength, last = np.exp(_SHARPNESS * usage), usage
             net[index], pull[index] = shares.cuts[SOLE, index], strength
     rest = 0.0
-    for row in range(np.uint64(rows)):
-        start, stop = np.uint64(shares.starts[row]), np.uint64(shares.starts[row + np.uint64(1)])
+    for row in range(unsigned(rows)):
+        start, stop = unsigned(shares.starts[row]), unsigned(shares.starts[row + unsigned(1)])
         weight = shares.weight[row]
         if weight > 0:
             # The chains most likely to drop the row pay the most for it.
             total = 0.0
             for entry in range(start, stop):
-                total += pull[np.uint64(entries[entry])]
+                total += pull[unsigned(entries[entry])]
             each = weight / total
             for entry in range(start, stop):
-                net[np.uint64(entries[entry])] -= each * pull[np.uint64(entries[entry])]
+                net[unsigned(entries[entry])] -= each * pull[unsigned(entries[entry])]
         else:
             # The reward fades once the usages add up to more than 1.
             odds = np.exp(-_SHARPNESS)
             for entry in range(start, stop):
-                odds *= pull[np.uint64(entries[entry])]
+                odds *= pull[unsigned(entries[entry])]
             reward = -weight / (1 + odds) if odds < 1e9 else 0.0
             rest -= weight + reward
             for entry in range(start, stop if reward else start):
-                net[np.uint64(entries[entry])] += reward
+                net[unsigned(entries[entry])] += reward
     return rest
 
 
@@ -154,10 +154,10 @@ def _choose_cuts(work: Work, shares: Shares, node: Codes, count: int) -> None:
         chain = work.open[place]
         start = shares.ranges[0, chain]
         total, peak, net[start], shares.choice[chain] = 0.0, _DOMINATED / 2, 0.0, node[0, chain]
-        for cut in range(np.uint64(start), np.uint64(node[1, chain] + 1)):
+        for cut in range(unsigned(start), unsigned(node[1, chain] + 1)):
             total += net[cut]
             net[cut] = total + shares.cuts[BARRED, cut]
-            if net[cut] > peak and np.int64(cut) >= node[0, chain]:
+            if net[cut] > peak and wide(cut) >= node[0, chain]:
                 peak, shares.choice[chain] = net[cut], cut
         shares.peak[0, chain] = peak
 
@@ -195,8 +195,8 @@ def shared_slack(
                 shares.choice[chain] = choice
             while net[node[1, chain]] < peak - slack and node[1, chain] > choice:
                 node[1, chain] -= 1
-            for cut in range(np.uint64(node[0, chain] + 1), np.uint64(node[1, chain] + 1)):
-                usage[cut] += _RATE * ((np.int64(cut) <= choice) - usage[cut])
+            for cut in range(unsigned(node[0, chain] + 1), unsigned(node[1, chain] + 1)):
+                usage[cut] += _RATE * ((wide(cut) <= choice) - usage[cut])
     return least
 
 

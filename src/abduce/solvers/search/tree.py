@@ -6,7 +6,7 @@ by one that does. `bounds[i]` is at least the objective of all such descriptions
 
 import numpy as np
 
-from abduce.fca.jit import Codes, Ints, kernel, step
+from abduce.fca.jit import Codes, Ints, kernel, step, unsigned, wide
 from abduce.fca.sets import Sets, extent, grain, snap
 from abduce.problem.forms import GAIN, Forms, between, described, revalue
 from abduce.problem.incumbent import FOUND, Incumbent, needed, offer
@@ -48,7 +48,7 @@ def visit(sets: Sets, forms: Forms, rules: Rules, work: Work, best: Incumbent, c
 def list_open(sets: Sets, work: Work, node: Codes, room: int) -> Span:
     """List the open chains, those in use first. Without room, the unused ones close."""
     used = count = 0
-    for chain in range(np.uint64(node.shape[1])):
+    for chain in range(unsigned(node.shape[1])):
         if node[0, chain] < node[1, chain]:
             if node[0, chain] > sets.first[chain]:
                 work.open[count] = work.open[used]
@@ -114,7 +114,7 @@ def worth_sharing(
 ) -> bool:
     """Whether the plain bound is so far off, on so many chains, that the subtree will be large.
 
-    Where the length limit leaves room for fewer than `least_room` conditions, it is taken to be small.
+    With room for fewer than `least_room` more conditions, it is taken to be small.
     """
     sure, count, room = span
     if (sure < count and room < least_room) or need < -INFINITY // 2:
@@ -234,7 +234,7 @@ def narrow(
 def pick_branch(
     sets: Sets, work: Work, shares: Shares, node: Codes, count: int, by_doubt: bool
 ) -> tuple[int, int]:
-    """The chain to split, and the first cut of its tighter half. The chain is -1 if none is open."""
+    """The chain to split, and the first cut of its tighter half. Chain -1 if none is open."""
     best, widest = -1, -1.0
     for place in range(count):
         chain = work.open[place]
@@ -250,7 +250,7 @@ def pick_branch(
             best, widest = chain, width
     if best < 0:
         return best, 0
-    split = (np.int64(node[0, best]) + node[1, best] + 1) >> 1
+    split = (wide(node[0, best]) + node[1, best] + 1) >> 1
     if by_doubt:
         for split in range(node[0, best] + 1, node[1, best] + 1):
             widest -= doubt(shares, split)
@@ -286,7 +286,7 @@ def explore(
             continue
         child = stack[depth]
         for end in range(2):
-            for other in range(np.uint64(node.shape[1])):
+            for other in range(unsigned(node.shape[1])):
                 child[end, other] = node[end, other]
         # On a long range both halves end at one stored cut, which is the cheapest to work with.
         size = 1 if by_doubt else grain(sets, chain, node[0, chain], node[1, chain])
