@@ -18,6 +18,10 @@ class Textbook:
 
 def textbook_data(problem):
     crosses, options = problem.cross_table(), problem.options
+    shares = any(floor.percent for floor in options.ivanov.values())
+    plain = len(problem.constraints) == len(options.ivanov) + bool(options.min_size)
+    if shares or not plain or options.tikhonov or options.rasch or options.ivanov_sum:
+        raise ValueError("The textbook program takes only numeric floors, a size and a length.")
     lacks, size = ~crosses.to_numpy(), options.min_size
     return Textbook(
         attributes=list(crosses),

@@ -32,6 +32,7 @@ def read(cells, **rules):
         ["123450%", "-200 %", "25%"],
         [decimal.Decimal("1234.5"), decimal.Decimal(-2), decimal.Decimal("0.25")],
         [1234.5, "-2", 0.25],
+        ["\uff11234.5", "-\uff12", "0.25"],
     ],
 )
 def test_numbers(cells):
@@ -90,14 +91,14 @@ def test_two_readings_are_an_error_with_the_place(cells, cause, rules, values):
 
 
 def test_missing_cells():
-    assert read(["1", "", "NA", "n/a", "NaN", "?", ".", " ", "2"])[1] == [1, *[None] * 7, 2]
+    assert read(["1", "", "NA", "n/a", "#DIV/0!", "?", ".", " ", "2"])[1] == [1, *[None] * 7, 2]
     assert read(["None", "?", "NA", "some"]) == ("nominal", ["None", "?", None, "some"])
     assert read([1, -99, 2.0], missing=("-99",))[1] == [1, None, 2]
     assert read(["1", "-99.0"], missing=("-99",))[1] == [1, None]
 
 
 def test_spellings_of_a_label_merge():
-    assert read(["yes", "Yes", "YES ", "Yes", "no"])[1] == ["Yes"] * 4 + ["no"]
+    assert read(["yes", "Yes", "YES. ", "Yes", "no"])[1] == ["Yes"] * 4 + ["no"]
     assert read(["e\u0301te\u0301", "été"])[1] == ["été"] * 2
 
 
@@ -127,6 +128,9 @@ def test_dataframe_types():
     assert read(pd.array(["a", None], pd.ArrowDtype(pa.string()))) == ("nominal", ["a", None])
     assert read(pd.Categorical([3, 1])) == ("nominal", [3, 1])
     assert read(pd.to_timedelta([1, None], "m")) == ("numeric", [60, None])
+    mixed = [datetime.date(2020, 1, 1), datetime.datetime(2020, 1, 1, 12)]
+    assert read(pd.Series(mixed, dtype=object))[1] == ["2020-01-01", "2020-01-01T12:00"]
+    assert read(pd.cut([1, 7], [0, 5, 10])) == ("ordinal", ["(0, 5]", "(5, 10]"])
     assert read([None, None])[1] == [None, None]
     with pytest.raises(abduce.InputError, match="--exclude"):
         read([[1], [2]])

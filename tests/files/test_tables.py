@@ -76,6 +76,11 @@ def test_other_encodings_and_standard_input(expected, tmp_path, monkeypatch):
     assert outcome("-") == expected
 
 
+def test_utf_8_is_never_taken_for_windows_1252(tmp_path):
+    (tmp_path / "t.csv").write_bytes("age,y\n20,no\n30,yes\n\u221299,no\n".encode())
+    assert abduce.inspect(tmp_path / "t.csv").columns[0].values == (-99, 20, 30)
+
+
 def test_excel_and_parquet(expected, tmp_path):
     FRAME.to_parquet(tmp_path / "t.parquet")
     assert outcome(tmp_path / "t.parquet") == expected
@@ -153,6 +158,7 @@ def test_a_labelled_code_in_the_target_is_an_error(tmp_path):
         ("x,x,y\n1,2,0\n", "Columns 1, 2 have the same name"),
         ("x,y\n1,0\n2,1\n3,1,5\n4,0\n", "line 4: 3 cells where the other rows have 2"),
         ("x,z,y\n1,0,0\n2,1,1\n3,1", "line 4: 2 cells"),
+        ("x,y\nyears,agrees\n1,0\n2,1\n3,1\n", "below the header"),
         ("1,0\n2,1\n", "needs a header row"),
         ('x,y,t\n1,0,a\n2,1,"b\n3,1,c\n', "never closed"),
         ("x;y\n1.234;0\n999;1\n", "--decimal"),

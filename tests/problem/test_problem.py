@@ -57,6 +57,11 @@ def test_only_a_bare_bound_replaces_the_default_limit(problem):
     )
 
 
+def test_some_rows_stay_some_rows_under_new_options(problem):
+    part = problem.take(np.array([1, 2])).with_options(exclude=["sex"])
+    assert part.weights().to_dict() == {"b": 1, "c": -1}
+
+
 def test_a_custom_weight_vector():
     problem = abduce.Problem.from_table(FRAME[["age"]], objective=[-1, 2, -1, 3, -5])
     assert abduce.solve(problem).best.exact_score == Fraction(4)

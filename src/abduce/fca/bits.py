@@ -115,6 +115,30 @@ def and_either(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -
 
 
 @_intrinsic
+def exact_sum(_: Any, rows: Any, weights: Any) -> Any:
+    """The sum of `weights`, which has one for each slot, over `rows`."""
+    eight = ir.VectorType(_WORD, 8)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        marks, values = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        masks = builder.bitcast(marks.data, ir.IntType(8).as_pointer())
+        vectors = builder.bitcast(values.data, eight.as_pointer())
+        total = cgutils.alloca_once_value(builder, eight(None))
+        with cgutils.for_range(builder, builder.mul(marks.nitems, _WORD(8))) as loop:
+            mask = builder.load(builder.gep(masks, [loop.index]))
+            taken = builder.bitcast(mask, ir.VectorType(ir.IntType(1), 8))
+            vector = builder.load(builder.gep(vectors, [loop.index]), align=8)
+            added = builder.add(builder.load(total), builder.select(taken, vector, eight(None)))
+            builder.store(added, total)
+        return _call(builder, "llvm.vector.reduce.add.v8i64", _WORD, builder.load(total))
+
+    return types.int64(rows, weights), generate
+
+
+@_intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit of a word that has one."""
 

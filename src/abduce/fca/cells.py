@@ -15,9 +15,10 @@ from abduce.errors import InputError, listing
 from abduce.fca import spelling
 from abduce.fca.column import Column, Kind, narrow
 from abduce.fca.jit import Mask
-from abduce.fca.labels import as_number, find, natural_key, same_word, tidy
+from abduce.fca.labels import NARROW, as_number, find, natural_key, same_word, tidy
 
-BLANK = r"|n/?a|nan|#n/a|<na>"
+BLANK = r"|n/?a|nan|<na>|#(?:n/a|div/0!|value!|ref!|num!|null!|name\?)"
+_USUAL_BLANKS = ("", " ", "NA", "N/A", "?", ".")
 # A column stays one of numbers or dates, and so is refused, with up to this share of other words.
 STRAY_SHARE = 0.05
 
@@ -75,8 +76,14 @@ def _rank(name: str, kind: Kind, array: Any) -> Column:
 def _plain_numbers(texts: Any, rules: Rules) -> Any:
     """The quick way, for a column of nothing but numerals. None for any other."""
     points = (rules.decimal or rules.custom or "point") == "point"
+    blank = pc.is_in(texts, pa.array(_USUAL_BLANKS, texts.type))
+    texts = pc.if_else(blank, None, texts) if blank.true_count else texts
     head = texts[:200].drop_null()
-    if rules.kind == "nominal" or not spelling.matches(head, r"-?[\d.]+(?:e[-+]?\d+)?").all():
+    if (
+        not len(head)
+        or rules.kind == "nominal"
+        or not spelling.matches(head, r"-?[\d.]+(?:e[-+]?\d+)?").all()
+    ):
         return None
     if spelling.matches(head, r"-?\d+").all():
         with contextlib.suppress(pa.ArrowInvalid):
@@ -149,6 +156,8 @@ def _labels(column: Column, held: Mask, rules: Rules, sort: bool) -> Column:
 
 def _read_text(column: Column, rules: Rules, parse: bool) -> Column:
     texts = pc.utf8_trim_whitespace(pa.array(column.values, pa.large_string()))
+    if spelling.matches(texts, r".*[\x{ff10}-\x{ff19}].*").any():
+        texts = pa.array([text.translate(NARROW) for text in texts.to_pylist()], pa.large_string())
     codes = pa.array([code.strip().lower() for code in rules.missing], pa.large_string())
     held = ~(spelling.matches(texts, BLANK) | pc.is_in(pc.utf8_lower(texts), codes).to_numpy(False))
     # Postal codes and the like keep their leading zeros.
@@ -160,6 +169,9 @@ def _read_text(column: Column, rules: Rules, parse: bool) -> Column:
 
 
 def _as_arrow(cells: "pd.Series[Any]") -> Any:
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) == "date":
+        # Arrow would cut the times off where dates and moments are mixed, as in a workbook.
+        cells = cells.map(str, na_action="ignore")
     try:
         array = pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError):

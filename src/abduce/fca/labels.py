@@ -8,13 +8,17 @@ TRUTHS = {"yes": True, "y": True, "true": True, "t": True, "1": True, "1.0": Tru
 TRUTHS |= {"no": False, "n": False, "false": False, "f": False, "0": False, "0.0": False}
 
 
+NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width letters and digits
+
+
 def tidy(label: Any) -> str:
     return unicodedata.normalize("NFC", " ".join(str(label).split()))
 
 
 def same_word(label: Any) -> str:
     """Equal for spellings of one word. Short codes keep their case: Aa and aa are genotypes."""
-    text = tidy(label)
+    text = tidy(label).translate(NARROW)
+    text = text.removesuffix(".") if text[-2:-1].isalpha() else text
     folded = text.casefold()
     return folded if len(text) > 2 or folded in TRUTHS or folded in ("m", "ja") else text
 

@@ -151,19 +151,20 @@ class Table:
         table._whole = self._whole if keep_columns else {}
         return table
 
-    def _in_source(self, rows: Ints) -> Ints:
-        return rows if self.positions is None else self.positions[rows]
+    @property
+    def in_source(self) -> Ints:
+        return np.arange(self.rows) if self.positions is None else self.positions
 
     def take(self, rows: Ints, resampled: bool = True) -> "Table":
         part = copy.copy(self)
-        part.positions, part.rows, part.resampled = self._in_source(rows), len(rows), resampled
+        part.positions, part.rows, part.resampled = self.in_source[rows], len(rows), resampled
         part._taken, part._moved = {}, {name: own[rows] for name, own in self._moved.items()}
         return part
 
     def shuffled(self, names: Iterable[str], order: Ints) -> "Table":
         """With these columns' cells taken from the rows in `order`."""
         other = copy.copy(self)
-        other._moved, other.resampled = dict.fromkeys(names, self._in_source(order)), True
+        other._moved, other.resampled = dict.fromkeys(names, self.in_source[order]), True
         return other
 
     def outside(self, values: Any, what: str) -> Column:

@@ -32,7 +32,8 @@ def read_excel(path: Path, sheet: str | None) -> Source:
         if sheet is not None and sheet not in book.sheet_names:
             raise unknown("sheet", sheet, book.sheet_names)
         sheets = {
-            name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)
+            name: book.get_sheet_by_name(name, load_merged_cells=False)
+            for name in ([sheet] if sheet else book.sheet_names)
         }
         tables = {name: cells for name, cells in sheets.items() if cells.height > 1}
         if len(tables) != 1:

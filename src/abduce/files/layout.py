@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from abduce.errors import InputError
+from abduce.fca.cells import BLANK
 from abduce.fca.labels import as_number
 from abduce.fca.table import header
 
@@ -50,6 +51,23 @@ def _blank(cells: "pd.Series[Any]") -> "pd.Series[bool]":
     return cells.isna() | (cells.astype("string").str.strip() == "").fillna(True)
 
 
+def _check_first_row(frame: pd.DataFrame) -> None:
+    """Refuse a second header row: words, above nothing but numbers, in every such column."""
+    first, *rest = frame.head(8).to_numpy(object, na_value="").tolist()
+    below = {
+        place: [row[place] for row in rest if str(row[place]).strip()] for place in filled(first)
+    }
+    numeric = [
+        p for p, cells in below.items() if len(cells) > 2 and None not in map(as_number, cells)
+    ]
+    words = [p for p in numeric if not re.fullmatch(rf"{BLANK}|[?.]|\W*\d.*", str(first[p]), re.I)]
+    if 1 < len(words) == len(numeric):
+        raise InputError(
+            f"The row below the header holds words such as {first[numeric[0]]!r} above numbers. "
+            "If it gives units or questions, remove it."
+        )
+
+
 def named_frame(frame: pd.DataFrame, names: Sequence[Any]) -> pd.DataFrame:
     """The rows below a header, under its names."""
     names = [*names, *[""] * frame.shape[1]][: frame.shape[1]]
@@ -75,6 +93,7 @@ def named_frame(frame: pd.DataFrame, names: Sequence[Any]) -> pd.DataFrame:
         frame = frame.drop(index=empty).reset_index(drop=True)
     if not len(frame):
         raise InputError("The table has a header but no rows.")
+    _check_first_row(frame)
     last = str(frame.iloc[-1, 0]).strip().rstrip(":")
     if _TOTAL.fullmatch(last) and (frame.iloc[:, 0] == frame.iloc[-1, 0]).sum() == 1:
         raise InputError(

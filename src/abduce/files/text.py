@@ -44,7 +44,9 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
     raw = read_bytes(path)
     codecs = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    found = from_bytes(raw, cp_isolation=codecs, threshold=1.0, preemptive_behaviour=False).best()
+    readings = from_bytes(raw, cp_isolation=codecs, threshold=1e9, preemptive_behaviour=False)
+    # Its own favourite is the one that looks most like language, which a table does not.
+    found = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     text = "\0" if found is None else str(found)
     if "\0" in text:
         known = f"in the encoding {encoding!r}" if encoding else "in UTF-8, UTF-16 or Windows-1252"

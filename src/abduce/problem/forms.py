@@ -9,8 +9,6 @@ high. Bounds then stay valid, and the error shrinks with the set of rows still i
 
 from typing import NamedTuple
 
-import numpy as np
-
 from abduce.fca import bits
 from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step, unsigned
 from abduce.fca.sets import NONE, Sets
@@ -96,23 +94,15 @@ def dropped(sets: Sets, forms: Forms, side: int, rows: Bits, cut: int) -> int:
 
 
 @step
-def revalue(sets: Sets, forms: Forms, values: Ints, rows: Bits, before: Bits) -> None:
-    """Bring each form's exact sum from the set `before` to `rows`, and `before` with it."""
+def evaluate(sets: Sets, forms: Forms, values: Ints, rows: Bits) -> None:
+    """Each form's exact sum over the rows."""
     none = sets.table[NONE]
     for form in range(values.size):
         if forms.exact[form]:
             gain = between(forms, 2 * form + GAIN, rows, none)
             values[form] = between(forms, 2 * form + LOSS, rows, none) - gain
-            continue
-        total, weights = values[form], forms.weights[form]
-        for word in range(rows.size):
-            changed = rows[word] ^ before[word]
-            while changed:
-                slot = 64 * word + bits.lowest_bit(changed)
-                total += weights[unsigned(slot)] * (2 * bits.has(rows, slot) - 1)
-                changed &= changed - np.uint64(1)
-        values[form] = total
-    bits.copy(before, rows)
+        else:
+            values[form] = bits.exact_sum(rows, forms.weights[form])
 
 
 @step

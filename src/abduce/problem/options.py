@@ -303,7 +303,7 @@ class Options:
                 check = DECLARED[name]["check"]
                 changes[name] = getattr(_DEFAULTS, name) if value is None else check(value)
             except ValueError as error:
-                shown = " ".join(map(repr, _items(value)))[:80]
+                shown = (listing(value) if isinstance(value, list) else repr(value))[:80]
                 raise InputError(f"{key.replace('_', '-')} must be {error}, not {shown}.") from None
         new = replace(self, **changes)
         # Lifting a floor must not turn its co-outcome into a source of conditions.

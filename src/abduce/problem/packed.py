@@ -93,7 +93,7 @@ def lay_out(objective: Ints) -> tuple[Ints, int]:
 
 def _forms(rows: list[Inequality], sets: Sets, slots: Ints) -> Forms:
     count, words = len(rows), sets.table.shape[1]
-    weights = np.zeros((count, 64 * words), np.int64)
+    weights = bits.empty_sets(count, 64 * words).view(np.int64)
     for form, row in enumerate(rows):
         weights[form, slots] = row.rows
     flags = list(dict.fromkeys(flag for row in rows for flag in row.flags))

@@ -110,6 +110,10 @@ class Problem:
         if "data" in groups or roles(new) != roles(self.options):
             same_cells = reading_of(new) == reading_of(self.options)
             base = Problem(self.table.afresh(keep_columns=same_cells, reading=reading_of(new)), new)
+            if self.table.resampled:
+                base = base.take(
+                    np.flatnonzero(np.isin(base.table.in_source, self.table.in_source))
+                )
             other = base.changed(own_constraints=self.own_constraints, objective=self.objective)
         else:
             check_together(new)

@@ -207,7 +207,8 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
 
 def _values(column: ColumnSummary) -> str:
     shown = [
-        quoted(value)[:24] if isinstance(value, str) else str(value) for value in column.values
+        quoted(value[:19] + "…" * (len(value) > 19)) if isinstance(value, str) else str(value)
+        for value in column.values
     ]
     if column.kind in ("numeric", "date") and len(shown) > 1:
         return f"{shown[0]} to {shown[-1]}"

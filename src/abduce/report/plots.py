@@ -7,11 +7,13 @@ import numpy as np
 
 from abduce.errors import InputError, printable, require
 from abduce.fca.cells import plain
+from abduce.fca.column import Column
 from abduce.fca.conditions import Condition
+from abduce.fca.jit import Mask
 from abduce.problem.solution import Solution, Subgroup
 from abduce.regularization.paths import TradeOff
 from abduce.report.blocks import number, percent
-from abduce.report.solutions import objective_name
+from abduce.report.solutions import objective_name, target_words
 
 if TYPE_CHECKING:
     from abduce.baseline.comparison import Comparison
@@ -51,7 +53,7 @@ def rates(result: Solution, ax: Axes = None) -> Axes:
     subgroups = result.subgroups[:_LABELS]
     trial, binary = bool(result.problem.options.treatment), result.problem.binding.target.binary
     word = "effect on" if trial else "rate of" if binary else "mean of"
-    ax = _axes(ax, "Inside and outside", f"{word} {result.problem.target_name}")
+    ax = _axes(ax, "Inside and outside", f"{word} {target_words(result.problem)}")
     values = np.array([s.effects or (s.inside, s.outside) for s in subgroups], float).reshape(-1, 2)
     places, show = np.arange(len(subgroups)), percent if binary and not trial else number
     for side, (label, colour) in enumerate((("inside", INSIDE), ("outside", OUTSIDE))):
@@ -68,8 +70,39 @@ def rates(result: Solution, ax: Axes = None) -> Axes:
     else:
         ax.set_yticks(places, [f"subgroup {place + 1}" for place in places])
         ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=2)
+    if show is percent:
+        ax.xaxis.set_major_formatter("{x:.0%}")
     ax.margins(x=0.2)
     ax.invert_yaxis()
+    return ax
+
+
+def _histogram(ax: Axes, column: Column, met: Mask) -> Axes:
+    """Bars that end at the threshold. Far outliers go into the end bars."""
+    counts, dated = column.counts(), column.kind == "date"
+    to_numbers = require("matplotlib.dates", "report").date2num if dated else np.float64
+    values = np.asarray(to_numbers(column.values))
+    below = np.count_nonzero(met == met[0])
+    around = values[below - 1 : below + 1]
+    edge, grain = around.mean(), np.diff(values).min() if len(values) > 1 else 1.0
+    first, third = values[np.searchsorted(np.cumsum(counts), np.array([0.15, 0.85]) * counts.sum())]
+    low = min(around[0], max(values[0], first - 2 * (third - first)))
+    high = max(around[-1], min(values[-1], third + 2 * (third - first)))
+    width = max(1, np.ceil((high - low) / _BARS / grain)) * grain
+    steps = np.arange(np.floor((low - edge) / width), np.ceil((high - edge) / width) + 1)
+    edges = (
+        np.clip(edge + width * steps, low - grain / 2, high + grain / 2) if len(steps) > 1 else 1
+    )
+    parts, weights = zip(
+        *((np.clip(values[s], low, high), counts[s]) for s in (met, ~met)), strict=True
+    )
+    ax.hist(parts, edges, weights=weights, stacked=True, color=[INSIDE, OUTSIDE], rwidth=0.92)
+    ax.axvline(edge, color=INK, linewidth=1)
+    if low > values[0] or high < values[-1]:
+        ax.set_xlabel(f"{ax.get_xlabel()} (end bars hold the outliers)")
+    if dated:
+        ax.xaxis_date()
+        ax.tick_params(axis="x", labelrotation=30)
     return ax
 
 
@@ -79,43 +112,7 @@ def condition(subgroup: Subgroup, place: int = 0, ax: Axes = None) -> Axes:
     column = subgroup.problem.table.column(own.column).compacted()
     counts, met = column.counts(), own.selects(column)
     if column.kind in ("numeric", "date"):
-        ax = _axes(ax, str(own), own.column, "rows")
-        dated = column.kind == "date"
-        values = (
-            require("matplotlib.dates", "report").date2num(column.values)
-            if dated
-            else column.values.astype(float)
-        )
-        edge = (
-            (values[met == met[0]][-1] + values[met != met[0]][0]) / 2
-            if met.any() != met.all()
-            else values[0]
-        )
-        # Far outliers go into the end bars, and a bar ends at the threshold.
-        low, high = values[
-            np.searchsorted(np.cumsum(counts), np.array([0.005, 0.995]) * counts.sum())
-        ]
-        low, high = min(low, values[values <= edge][-1]), max(high, values[values >= edge][0])
-        grain = np.diff(values).min() if len(values) > 1 else 1.0
-        width = max(1, np.ceil((high - low) / _BARS / grain)) * grain
-        edges = edge + width * np.arange(
-            np.floor((low - edge) / width), np.ceil((high - edge) / width) + 1
-        )
-        parts = [np.clip(values[side], low, high) for side in (met, ~met)]
-        edges = edges if len(edges) > 1 else 1
-        ax.hist(
-            parts,
-            edges,
-            weights=[counts[met], counts[~met]],
-            stacked=True,
-            color=[INSIDE, OUTSIDE],
-            rwidth=0.92,
-        )
-        ax.axvline(edge, color=INK, linewidth=1)
-        if dated:
-            ax.xaxis_date()
-            ax.tick_params(axis="x", labelrotation=30)
-        return ax
+        return _histogram(_axes(ax, str(own), own.column, "rows"), column, met)
     ax = _axes(ax, str(own), "rows")
     shown = np.arange(len(counts))
     if not column.ordered:
@@ -144,7 +141,7 @@ def roc(result: Solution, ax: Axes = None) -> Axes:
         ax.plot([x, x], [x, y], color=INSIDE, linestyle=":")
         ax.scatter(x, y, color=INSIDE, zorder=3, clip_on=False)
         label = str(place) if len(result.subgroups) > 1 else f"score {number(subgroup.score)}"
-        ax.annotate(label, (x, y), xytext=(5, 5), textcoords="offset points")
+        ax.annotate(label, (x, y), xytext=(0, 7), textcoords="offset points", ha="center")
     ax.set(xlim=(0, 1), ylim=(0, 1))
     return ax
 
@@ -207,7 +204,8 @@ def null_distribution(result: "Verdict", ax: Axes = None) -> Axes:
     )
     ax.hist(values[np.isfinite(values)], 30, color=OUTSIDE)
     ax.axvline(result.solution.objective, color=ACCENT, label=f"observed, p = {result.p_value:.3g}")
-    ax.legend(frameon=False)
+    ax.margins(y=0.2)
+    ax.legend(framealpha=1, edgecolor="white", loc="upper left")
     return ax
 
 

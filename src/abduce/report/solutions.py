@@ -9,7 +9,7 @@ from abduce.problem.problem import Problem
 from abduce.problem.roles import Cast
 from abduce.problem.solution import Conflict, Solution, Subgroup
 from abduce.regularization.prepare import Fit
-from abduce.regularization.tuning import FOLDS, Tuning
+from abduce.regularization.tuning import Tuning
 from abduce.report.blocks import Block, Grid, Text, counted, number, percent
 
 STOPS = {"time_limit": "the time limit was reached", "interrupted": "it was interrupted"}
@@ -52,23 +52,21 @@ def finding(subgroup: Subgroup) -> str:
             if subgroup.status == "optimal"
             else "No subgroup has been found yet that beats the whole table."
         )
-    where = (
-        f"Among the {counted(subgroup.size, 'row')} ({percent(subgroup.size / problem.rows)}) "
-        f"where {subgroup.description}"
-    )
+    target, where = target_words(problem), subgroup.description
+    rows = f"{counted(subgroup.size, 'row')} ({percent(subgroup.size / problem.rows)} of all)"
     if effects := subgroup.effects:
         inside, outside = (number(effect) for effect in effects)
         return (
-            f"{where}, the treatment changes {target_words(problem)} by {inside}, against "
-            f"{outside} among the rest."
+            f"In {rows}, the treatment changes {target} by {inside}, against {outside} in the "
+            f"rest. They are the rows where {where}."
         )
     inside, outside = level(subgroup, subgroup.inside), level(subgroup, subgroup.outside)
-    if subgroup.positive is None:
-        return (
-            f"{where}, the mean of {target_words(problem)} is {inside}, against {outside} among "
-            "the rest."
-        )
-    return f"{where}, {inside} have {target_words(problem)}, against {outside} of the rest."
+    claim = (
+        f"the mean of {target} is {inside}"
+        if subgroup.positive is None
+        else f"{inside} have {target}"
+    )
+    return f"In {rows}, {claim}, against {outside} in the rest. They are the rows where {where}."
 
 
 def _facts(subgroup: Subgroup) -> Iterator[tuple[str, str]]:
@@ -186,8 +184,9 @@ def _tuning_blocks(tuning: Tuning) -> Iterator[Block]:
     method = "no regularisation" if chosen.method == "none" else chosen.label
     yield Text(
         f"Cross-validation chose {method}, with descriptions {length_words(chosen.length)}. "
-        f"Held-out scores over {len(tuning.scores)} folds ({FOLDS}-fold, repeated; standard error "
-        f"about {np.median(tuning.errors):.3f}), by the most conditions:"
+        "It prefers mild and short settings, unless another is clearly better. These are the "
+        f"held-out scores over {len(tuning.scores)} folds, by the most conditions; their standard "
+        f"error is about {np.median(tuning.errors):.3f}."
     )
     lengths = list(dict.fromkeys(setting.length for setting in tuning.settings))
     rows: dict[str, list[str]] = {}

@@ -12,7 +12,7 @@ from abduce.fca import bits
 from abduce.fca.context import Chains
 from abduce.fca.jit import Bits, Codes, Floats, Ints, kernel, step, wide
 from abduce.fca.sets import Sets, extent
-from abduce.problem.forms import GAIN, LOSS, Forms, described, dropped, revalue
+from abduce.problem.forms import GAIN, LOSS, Forms, described, dropped, evaluate
 from abduce.problem.incumbent import FOUND, Incumbent, offer, to_beat
 from abduce.problem.linear import Candidate
 from abduce.problem.packed import Packed, Rules
@@ -35,7 +35,6 @@ _PENALTY = 4.0
 class Climber(NamedTuple):
     cuts: Codes  # the current description
     rows: Bits
-    before: Bits
     values: Ints  # [form]: the sums over `rows`
     price: Floats  # [form]: the merit of one unit
 
@@ -104,7 +103,7 @@ def _climb(
     # Each turn takes the chain `out` away (none, if it is `chains`) and puts the best one in.
     while idle <= chains:
         used = extent(sets, at.rows, at.cuts)
-        revalue(sets, forms, at.values, at.rows, at.before)
+        evaluate(sets, forms, at.values, at.rows)
         if adding:
             adding, chain = False, -1
             if used < rules.limit:
@@ -176,8 +175,8 @@ def warm_start(
         incumbent.cuts[:] = packed.cuts(best.levels)
     price = _PENALTY / packed.masses()
     price[0] /= _PENALTY
-    rows, before = bits.empty_sets(2, packed.words)
-    at = Climber(packed.root()[0], rows, before, np.zeros(len(price), np.int64), price)
+    [rows] = bits.empty_sets(1, packed.words)
+    at = Climber(packed.root()[0], rows, np.zeros(len(price), np.int64), price)
     _sample(
         problem.context.chains,
         sets,

@@ -25,7 +25,6 @@ class Work(NamedTuple):
     """One thread's scratch space."""
 
     outer: Bits
-    before: Bits  # the set to which `values` belong
     inner: Bits  # the rows that no range can drop
     sole: Bits  # the rows that at most one range can drop
     spare: Bits

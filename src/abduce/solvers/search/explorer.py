@@ -64,11 +64,11 @@ class Explorer:
         if not hasattr(self._local, "scratch"):
             packed, rows = self.packed, len(self._dropping)
             chains, forms = packed.problem.context.size, len(packed.forms.floor)
-            outer, before, inner, sole, spare = bits.empty_sets(5, packed.words)
+            outer, inner, sole, spare = bits.empty_sets(4, packed.words)
             listed, gain, top = np.zeros((3, chains + 1), np.int64)
             values, loss = np.zeros(forms, np.int64), np.zeros((forms, chains), np.int64)
             work = Work(
-                outer, before, inner, sole, spare, values, listed, gain, top, loss, np.zeros(chains)
+                outer, inner, sole, spare, values, listed, gain, top, loss, np.zeros(chains)
             )
             scale = packed.masses()
             scale[1:] = scale[0] / scale[1:]

@@ -8,7 +8,7 @@ import numpy as np
 
 from abduce.fca.jit import Codes, Ints, kernel, step, unsigned, wide
 from abduce.fca.sets import Sets, extent, grain, snap
-from abduce.problem.forms import GAIN, Forms, between, described, revalue
+from abduce.problem.forms import GAIN, Forms, between, described, evaluate
 from abduce.problem.incumbent import FOUND, Incumbent, needed, offer
 from abduce.problem.linear import INFINITY
 from abduce.problem.packed import Rules
@@ -39,7 +39,7 @@ _PRICE_RATE = 0.5
 def visit(sets: Sets, forms: Forms, rules: Rules, work: Work, best: Incumbent, cuts: Codes) -> int:
     """Make a description's extent the outer set, and offer it. Returns its length."""
     length = extent(sets, work.outer, cuts)
-    revalue(sets, forms, work.values, work.outer, work.before)
+    evaluate(sets, forms, work.values, work.outer)
     offer(sets, forms, rules, best, cuts, length, work.values)
     return length
 
