@@ -8,6 +8,7 @@ import os
 import random
 import sys
 import tempfile
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -16,15 +17,12 @@ import numpy as np
 from measure import ROOT, process, sections, show, solved_by_command, steady, timed
 
 import abduce
-from abduce.problem.linear import INFINITY
-from abduce.problem.packed import pack_problem
 from abduce.sampling.concepts import Sampler
-from abduce.sampling.warm_start import warm_start
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Program
 from abduce.solvers.program.highs import Prover
 from abduce.solvers.program.presolve import presolve
-from abduce.solvers.search.driver import FIRST_RUNS, search
+from abduce.solvers.search.driver import search
 
 sys.path.insert(0, str(ROOT / "models"))
 
@@ -118,7 +116,7 @@ def warm_starts(arguments):
     for name, problem, _ in cases(arguments, ("4",)):
         linear, control = problem.linear, Control(problem.with_options(threads=1).options)
         best, warm = steady(search, linear, control)
-        start = warm_start(pack_problem(linear), None, -INFINITY, FIRST_RUNS, 0)
+        start = search(linear, replace(control, deadline=0)).best
         if best.best and best.best.value and "floor" not in name:
             cold = steady(search, linear, control, runs=0)[1]
             choices, incumbent = presolve(linear, control)

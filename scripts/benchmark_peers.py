@@ -46,6 +46,7 @@ class Race:
     table: Path
     score: float
     ours: float
+    search_alone: float
     seconds: float
     fastest: str = "none"
     differing: str = ""
@@ -67,7 +68,13 @@ def start_race(path, folder, limit):
     table, context = Path(folder, f"{path.stem}.npz"), problem.context
     ordered = [column.ordered for column in context.columns]
     np.savez(table, codes=context.chains.codes.T, ordered=ordered, y=problem.binding.target.values)
-    return Race(table, result.score, ours, limit)
+    return Race(
+        table,
+        result.score,
+        ours,
+        steady(abduce.solve, problem.with_options(solver="search"))[1],
+        limit,
+    )
 
 
 def main():
@@ -100,6 +107,10 @@ def main():
         ratio = round(race.seconds / race.ours)
         show(race.table.stem, 1000 * race.ours, race.fastest, race.seconds, ratio, race.differing)
     show("geometric mean", round(geometric_mean(race.seconds / race.ours for race in races)))
+    show(
+        "the same, --solver search",
+        round(geometric_mean(r.seconds / r.search_alone for r in races)),
+    )
 
 
 if __name__ == "__main__":

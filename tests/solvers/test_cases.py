@@ -153,12 +153,13 @@ def test_inexact_binaries_are_rounded(monkeypatch):
 def test_highs_takes_the_warm_start(survey, monkeypatch):
     load, first = highs.load, []
 
-    def watched(program):
-        solver = load(program)
+    def watched(program, solver):
+        load(program, solver)
         solver.cbMipImprovingSolution += lambda e: first.append(e.data_out.objective_function_value)
         return solver
 
     monkeypatch.setattr(highs, "load", watched)
+    monkeypatch.setattr(highs, "_SMALL", 0)
     choices, best = presolve(survey.linear, Control())
     highs.Prover(Program(survey.linear, choices), Control(), best).maximise()
     assert first[0] == pytest.approx(best.value)

@@ -52,6 +52,17 @@ def _fill_depths(chains: Chains, chain: int, out: Codes) -> None:
 
 
 @kernel
+def _fill_drops(chains: Chains, levels: Ints, out: Codes) -> None:
+    for chain in range(levels.size):
+        if levels[chain]:
+            column, level = chains.column[chain], levels[chain]
+            operator, value, bins = chains.operator[chain], chains.value[chain], chains.bins[column]
+            codes = chains.codes[column]
+            for row in range(out.size):
+                out[row] += depth(operator, value, bins, codes[row]) < level
+
+
+@kernel
 def _fill_intent(chains: Chains, rows: Ints, out: Ints) -> None:
     for chain in range(out.size):
         column = chains.column[chain]
@@ -133,12 +144,15 @@ class Context:
         _fill_depths(self.chains, int(chain), out)
         return out
 
+    def drops(self, levels: Ints) -> Codes:
+        """For each row, how many of a description's conditions it fails."""
+        out = np.zeros(self.rows, np.int32)
+        _fill_drops(self.chains, levels.astype(np.int64, copy=False), out)
+        return out
+
     def extent(self, levels: Ints) -> Mask:
         """The rows that meet a description."""
-        rows = np.ones(self.rows, bool)
-        for chain in used_chains(levels):
-            rows &= self.depths(chain) >= int(levels[chain])
-        return rows
+        return np.logical_not(self.drops(levels))
 
     def intent(self, rows: Mask) -> Ints:
         """The tightest description that all these rows meet."""

@@ -155,7 +155,7 @@ class LinearProblem:
 
     def ceiling(self) -> int:
         """A bound that needs no search: the weight of all positive rows."""
-        return int(np.maximum(self.objective.whole, 0).sum())
+        return (self.objective.mass + int(self.objective.whole.sum())) // 2
 
 
 def rows_only(form: Form) -> Weights:

@@ -8,7 +8,7 @@ import numpy as np
 from abduce.fca import bits
 from abduce.fca.jit import Bits, Codes, Floats, Ints, Mask
 from abduce.fca.sets import Sets, pack
-from abduce.problem.forms import MOST_PLANES, Forms, fill_planes
+from abduce.problem.forms import GAIN, LOSS, MOST_PLANES, Forms, fill_planes
 from abduce.problem.levels import UNWANTED, WANTED, protected_chains, row_signs, useful_levels
 from abduce.problem.linear import INFINITY, Candidate, Inequality, LinearProblem
 
@@ -119,10 +119,10 @@ def _forms(rows: list[Inequality], sets: Sets, slots: Ints) -> Forms:
     )
     fill_planes(forms)
     # Each side of the objective has words of its own. With one weight there, a count is enough.
-    for side, sizes in enumerate(
-        (rows[0].rows[rows[0].rows > 0], -rows[0].rows[rows[0].rows <= 0])
-    ):
-        forms.span[side, 2] = sizes[0] if len(sizes) and sizes.min() == sizes.max() else 0
+    for side in (LOSS, GAIN):
+        units = forms.unit[side, forms.span[side, 0] : forms.span[side, 1]]
+        plain = len(units) and forms.exact[0] and units.min() == units.max() and rows[0].rows.all()
+        forms.span[side, 2] = units[0] if plain else 0
     return forms
 
 

@@ -6,6 +6,7 @@ attribute uniformly, and applies Close-by-One:
     CbO((A, B), g) = ((B & g')', B & g')        CbO((A, B), a) = (A & a', (A & a')')
 """
 
+import hashlib
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,8 @@ def new_concept(sets: Sets) -> Concept:
 
 
 def random_state(*seed: int) -> Bits:
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)  # type: ignore[return-value]
+    digest = hashlib.blake2b(repr([int(part) for part in seed]).encode(), digest_size=8).digest()
+    return np.frombuffer(digest, "<u8").astype(np.uint64)
 
 
 @step

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from abduce.fca.context import used_chains
-from abduce.fca.jit import Ints, Mask, now
+from abduce.fca.jit import Codes, Ints, Mask, now
 from abduce.problem.levels import useful_levels
 from abduce.problem.linear import Candidate, LinearProblem
 from abduce.problem.weights import Weights
@@ -18,7 +18,7 @@ from abduce.solvers.program.formulation import Choices, Program
 from abduce.solvers.program.highs import Prover
 from abduce.solvers.search.driver import search
 
-_ROWS_AT_ONCE, _LOOKED_AT = 100, 2000
+_ROWS_AT_ONCE, _LOOKED_AT = 100, 1000
 # A solve that was stopped still gets this long to shorten its description.
 _GRACE_SECONDS = 0.5
 
@@ -30,17 +30,17 @@ class Shortened:
     program: tuple[int, int] | None
 
 
-def _hardest(problem: LinearProblem, intent: Ints, drops: Ints, among: Mask) -> Ints:
+def _hardest(problem: LinearProblem, intent: Ints, drops: Codes, among: Mask) -> Ints:
     """Of these rows, those that the fewest conditions of the intent drop, without repeats."""
-    rows = np.flatnonzero(among)
-    if len(rows) > _LOOKED_AT:
-        # The cut-off comes from a count, so that ties fall the same way on every machine.
-        most = np.searchsorted(np.cumsum(np.bincount(drops[rows])), _LOOKED_AT)
-        rows = rows[drops[rows] <= most]
-    rows = rows[np.argsort(drops[rows], kind="stable")[:_LOOKED_AT]]
+    rows, count = np.flatnonzero(among), _LOOKED_AT
+    if len(rows) > count:
+        # Rows spread evenly over the table show the common patterns, which may be few.
+        most = np.searchsorted(np.cumsum(np.bincount(drops[rows])), count // 2)
+        rows = np.concatenate((rows[drops[rows] <= most][:count], rows[:: 4 * len(rows) // count]))
+    rows = rows[np.argsort(drops[rows], kind="stable")]
     part, key = problem.context.part(rows, intent), np.zeros(len(rows), np.int64)
     for chain in used_chains(intent):
-        key = key * 0x5851F42D4C957F2D + (part.depths(chain) < intent[chain])
+        key = key * 0x5851F42D4C957F2D + (part.depths(chain) < int(intent[chain]))
     return rows[np.sort(np.unique(key, return_index=True)[1])[:_ROWS_AT_ONCE]]
 
 
@@ -61,9 +61,7 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
         control = Control(control.options, deadline=now() + _GRACE_SECONDS)
     extent = context.extent(best.levels)
     intent = context.intent(extent)
-    drops = np.zeros(context.rows, np.int64)
-    for chain in used_chains(intent):
-        drops += context.depths(chain) < int(intent[chain])
+    drops = context.drops(intent)
     outside, program = _hardest(problem, intent, drops, ~extent), None
     while True:
         core = _core(problem, extent, intent, outside)

@@ -19,13 +19,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from abduce import limits
 from abduce.errors import InputError
-from abduce.fca.context import EQUAL, Context
-from abduce.fca.jit import Floats, Ints, Mask
+from abduce.fca.context import EQUAL, Chains, depth
+from abduce.fca.jit import Codes, Floats, Ints, Mask, kernel
 from abduce.problem.levels import UNWANTED, WANTED, row_signs
 from abduce.problem.linear import Flag, Inequality, LinearProblem, raised
 from abduce.solvers.program.matrix import Linear, Matrix, total
@@ -63,15 +62,24 @@ class Choices:
         return sum(map(len, self.free.values()))
 
 
-def _group_rows(context: Context, choices: Choices, rows: Ints) -> Ints:
-    """A number for each row, equal where the free conditions treat rows alike."""
-    key, span = np.zeros(len(rows), np.int64), 1
-    for chain, levels in choices.free.items():
-        if span * (len(levels) + 1) >= 2**62:
-            key, span = pd.factorize(key)[0], len(rows)
-        kept = np.searchsorted(levels, context.depths(chain)[rows], "right")
-        key, span = key * (len(levels) + 1) + kept, span * (len(levels) + 1)
-    return pd.factorize(key)[0]
+@kernel
+def _fill_droppers(
+    chains: Chains, free: Ints, starts: Ints, levels: Ints, rows: Ints, out: Codes
+) -> None:
+    """out[row, f] = the loosest variable of the f-th free chain that drops the row, or -1."""
+    for place, chain in enumerate(free):
+        column, past = chains.column[chain], starts[place + 1]
+        operator, value, bins = chains.operator[chain], chains.value[chain], chains.bins[column]
+        for index, row in enumerate(rows):
+            kept, low, high = (
+                depth(operator, value, bins, chains.codes[column, row]),
+                starts[place],
+                past,
+            )
+            while low < high:
+                middle = (low + high) >> 1
+                low, high = (middle + 1, high) if levels[middle] <= kept else (low, middle)
+            out[index, place] = low if low < past else -1
 
 
 class Program(Matrix):
@@ -102,19 +110,24 @@ class Program(Matrix):
                 f"{limits.NONZEROS:,}. Use the default solver, or fewer conditions (--bins, "
                 "--exclude)."
             )
-        alone = np.arange(len(self.covered))
-        self.group = alone if every_row else _group_rows(context, choices, self.covered)
-        self.groups = int(self.group.max(initial=-1)) + 1
-        self.member = np.empty(self.groups, np.int64)
-        self.member[self.group] = self.covered
-        self.x = {
-            chain: self.add_variables(len(free), True) for chain, free in choices.free.items()
-        }
+        free = np.array(list(choices.free), np.int64)
+        starts = np.cumsum([0, *map(len, choices.free.values())])
+        x = self.add_variables(starts[-1], True)
+        self.x = {chain: x[starts[n] : starts[n + 1]] for n, chain in enumerate(choices.free)}
+        droppers = np.empty((len(self.covered), len(free) + 1), np.int32)
+        droppers[:, -1] = np.arange(len(droppers)) if every_row else 0
+        levels = np.concatenate([x[:0], *choices.free.values()])
+        _fill_droppers(context.chains, free, starts, levels, self.covered, droppers)
+        # As big-endian bytes, rows sort by the last column first, which keeps every_row in order.
+        patterns = droppers[:, ::-1].astype(">i4").view(f"V{4 * droppers.shape[1]}").ravel()
+        _, first, self.group = np.unique(patterns, return_index=True, return_inverse=True)
+        self.groups, self.member = len(first), self.covered[first]
         self.s = self.add_variables(self.groups, False)
 
         forms = [problem.objective.whole, *(row.rows for row in problem.constraints), *others]
         signs = row_signs([self.merged(form) for form in forms])
-        self._add_closure(signs | (WANTED | UNWANTED) * np.uint8(every_row))
+        signs |= (WANTED | UNWANTED) * np.uint8(every_row)
+        self._add_closure(free, starts, droppers[first, :-1], signs)
         for row in problem.constraints:
             self.add_inequality(row)
         if problem.max_conditions is not None:
@@ -143,36 +156,34 @@ class Program(Matrix):
         floor = np.clip(row.floor - constant, -mass - 1, mass + 1) * scale
         self.add_row((variables, values * scale, 0), floor - max(scale / 2, 1e-6), np.inf)
 
-    def _add_closure(self, signs: NDArray[np.uint8]) -> None:
-        context, chains = self.problem.context, self.problem.context.chains
-        sides: dict[tuple[int, int], list[int]] = {}
-        for chain, x in self.x.items():
-            steps = np.arange(len(x) - 1)
-            self.add_rows(len(steps), 0, np.inf, (steps, x[:-1], 1), (steps, x[1:], -1))
-            exclusive = chains.operator[chain] == EQUAL
-            sides.setdefault((chains.column[chain], -1 if exclusive else chain), []).append(chain)
-        unwanted = signs & UNWANTED > 0
-        covering, cover_row = [], np.cumsum(unwanted) - 1
-        for side in sides.values():
-            if len(side) > 1:
-                self.add_rows(1, -np.inf, 1, (0, np.concatenate([self.x[c] for c in side]), 1))
-            pairs = [self._droppers(context, chain) for chain in side]
-            groups, droppers = (np.concatenate(part) for part in zip(*pairs, strict=True))
-            held = signs[groups] & WANTED > 0
-            forced, rows = np.unique(groups[held], return_inverse=True)
-            own = (np.arange(len(forced)), self.s[forced], 1)
-            self.add_rows(len(forced), -np.inf, 1, own, (rows, droppers[held], 1))
-            covering.append((cover_row[groups[unwanted[groups]]], droppers[unwanted[groups]], 1))
-        own = (cover_row[unwanted], self.s[unwanted], 1)
-        self.add_rows(int(unwanted.sum()), 1, np.inf, own, *covering)
-
-    def _droppers(self, context: Context, chain: int) -> tuple[Ints, Ints]:
-        """The groups that a chain can drop, and for each the loosest variable that does."""
-        kept = np.searchsorted(
-            self.choices.free[chain], context.depths(chain)[self.member], "right"
+    def _add_closure(
+        self, free: Ints, starts: Ints, droppers: Codes, signs: NDArray[np.uint8]
+    ) -> None:
+        chains, chain_of = self.problem.context.chains, np.repeat(free, np.diff(starts))
+        steps = np.flatnonzero(chain_of[1:] == chain_of[:-1])
+        own = np.arange(len(steps))
+        self.add_rows(len(steps), 0, np.inf, (own, steps, 1), (own, steps + 1, -1))
+        # The values of a nominal column exclude one another, so together they are one side.
+        sides = np.where(
+            chains.operator[free] == EQUAL, len(chains.top) + chains.column[free], free
         )
-        groups = np.flatnonzero(kept < len(self.x[chain]))
-        return groups, self.x[chain][kept[groups]]
+        _, side, sizes = np.unique(sides, return_inverse=True, return_counts=True)
+        shared = sizes[side] > 1
+        self.add_rows(
+            int((sizes > 1).sum()),
+            -np.inf,
+            1,
+            ((np.cumsum(sizes > 1) - 1)[side[shared]], starts[:-1][shared], 1),
+        )
+        groups, places = np.nonzero(droppers >= 0)
+        x, wanted, unwanted = droppers[groups, places], signs & WANTED > 0, signs & UNWANTED > 0
+        held = wanted[groups]
+        pairs, rows = np.unique(groups[held] * len(sizes) + side[places[held]], return_inverse=True)
+        forced = (np.arange(len(pairs)), self.s[pairs // max(1, len(sizes))], 1)
+        self.add_rows(len(pairs), -np.inf, 1, forced, (rows, x[held], 1))
+        held, row = unwanted[groups], np.cumsum(unwanted) - 1
+        covering = (row[unwanted], self.s[unwanted], 1), (row[groups[held]], x[held], 1)
+        self.add_rows(int(unwanted.sum()), 1, np.inf, *covering)
 
     def at_least(self, chain: int, level: int) -> Linear:
         """1 if the chain is at this level or a tighter one."""

@@ -28,6 +28,8 @@ _OPTIONS = {
 _FINISHED = ("kOptimal", "kInfeasible", "kModelEmpty")
 # All but such small programs with mild coefficients run in a thread, which can be left behind.
 _SMALL = 500
+# Making a HiGHS object takes as long as a small solve, so each thread keeps one for those.
+_kept = threading.local()
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,14 @@ class Run:
     bound: float
 
 
-def load(program: Matrix) -> Any:
-    """A HiGHS object that holds the program."""
+def new_highs() -> Any:
     highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     set_options(highs, _OPTIONS)
+    return highs
+
+
+def load(program: Matrix, highs: Any) -> Any:
+    """Put the program into a HiGHS object, and return that."""
     starts, variables, values = program.compressed()
     status = highs.passModel(
         len(program.lower),
@@ -73,7 +79,10 @@ def set_options(highs: Any, options: dict[str, Any]) -> None:
 
 def run(program: Matrix, control: Control, start: Floats | None, gap: float, unit: float) -> Run:
     """Solve until the bound is within `gap`. Progress shows the objective times `unit`."""
-    highs = load(program)
+    small = len(program.lower) <= _SMALL and program.spread <= 1e5
+    if small and not hasattr(_kept, "highs"):
+        _kept.highs = new_highs()
+    highs = load(program, _kept.highs if small else new_highs())
     seconds = max(control.deadline - now(), 1e-3)
     seed = control.options.seed % 2**31
     set_options(highs, {"mip_abs_gap": gap, "time_limit": seconds, "random_seed": seed})
@@ -91,8 +100,11 @@ def run(program: Matrix, control: Control, start: Floats | None, gap: float, uni
             event.interrupt()
 
     highs.cbMipInterrupt += watch
-    if len(program.lower) <= _SMALL and program.spread <= 1e5:
-        highs.run()
+    if small:
+        try:
+            highs.run()
+        finally:
+            highs.cbMipInterrupt -= watch
     else:
         worker = threading.Thread(target=highs.run, daemon=True)
         worker.start()

@@ -20,7 +20,7 @@ class Matrix:
         self.integer = np.zeros(0, bool)
         self.row_lower: list[Floats] = []
         self.row_upper: list[Floats] = []
-        self._entries: list[tuple[Ints, Ints, Floats]] = []
+        self._entries = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
         self._height = 0
         self.cost: Linear = (np.zeros(0, np.int64), np.zeros(0), 0.0)
 
@@ -37,8 +37,8 @@ class Matrix:
         self, count: int, lower: float, upper: float, *entries: tuple[Any, Any, Any]
     ) -> None:
         """`count` rows. Each of `entries` holds rows (counted from 0), variables and values."""
-        for rows, variables, values in entries:
-            shape = np.shape(variables)
+        for rows, variables, values in entries if count else ():
+            shape = len(variables)
             self._entries.append(
                 (np.full(shape, rows) + self._height, variables, np.full(shape, values, float))
             )
@@ -47,11 +47,9 @@ class Matrix:
         self._height += count
 
     def add_row(self, linear: Linear, lower: float, upper: float) -> None:
-        variables, values, constant = linear
-        variables, places = np.unique(variables, return_inverse=True)
-        values = np.bincount(places, values, len(variables)).astype(np.float64)
-        held = values != 0
-        self.add_rows(1, lower - constant, upper - constant, (0, variables[held], values[held]))
+        values, constant = self.dense(linear), linear[2]
+        variables = np.flatnonzero(values)
+        self.add_rows(1, lower - constant, upper - constant, (0, variables, values[variables]))
 
     @property
     def spread(self) -> float:

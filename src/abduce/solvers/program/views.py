@@ -17,7 +17,7 @@ from abduce.problem.linear import Flag, LinearProblem
 from abduce.problem.problem import Problem
 from abduce.solvers.program.extension import Extension, Row
 from abduce.solvers.program.formulation import Choices, Program
-from abduce.solvers.program.highs import load
+from abduce.solvers.program.highs import load, new_highs
 from abduce.solvers.program.matrix import Linear
 
 # A row as a modelling library holds it: (variable, coefficient) pairs, and its two bounds.
@@ -137,7 +137,7 @@ class Whole:
 
     def write(self, path: str) -> None:
         """As MPS or LP, by the path's ending."""
-        highs = load(self.program)
+        highs = load(self.program, new_highs())
         for place, name in enumerate(self.names()):
             highs.passColName(place, name)
         if highs.writeModel(path).name == "kError":

@@ -29,7 +29,9 @@ _DIVES_PER_SPLIT = 30
 _STRONG_SIGNAL = 0.25
 _PATIENCE = 100  # effort for each row and chain
 _POOL_BYTES = 2**27
-FIRST_RUNS, LATER_RUNS = 6, 40
+FIRST_RUNS, LATER_RUNS = 16, 40
+# Tables of more rows x chains than this have smoother scores, and dearer runs.
+_MANY_CELLS, _RUNS_ON_MANY = 2_000_000, 6
 
 
 class Search:
@@ -157,7 +159,8 @@ def search(
         problem, control, best if best and best.value >= need else None, need, first_will_do
     )
     if runs:
-        state.sample(runs)
+        many = problem.context.rows * problem.context.size > _MANY_CELLS
+        state.sample(min(runs, _RUNS_ON_MANY) if many else runs)
     if state.explorer.packed.problem is not problem and problem.least(state.best, need) > 0:
         # The empty set can no longer win, and the search is quicker without its guard.
         state.restart()
