@@ -38,7 +38,7 @@ def test_one_context_in_every_form(tmp_path):
         problem = abduce.read(
             tmp_path / "t.csv", context=True, join=INSTANCES / "lattice_weights.csv", objective="w"
         )
-        assert problem.cross_table().equals(crosses)
+        assert problem.cross_table().to_dict() == crosses.to_dict()
         assert (abduce.solve(problem).score, problem.max_conditions) == (5, None)
     (tmp_path / "t.dat").write_text(
         "".join(" ".join(map(str, np.flatnonzero(row) + 1)) + "\n" for row in crosses.to_numpy())
@@ -202,3 +202,36 @@ def test_outputs_are_whole_and_never_replace_an_input(tmp_path, monkeypatch):
     with pytest.raises(abduce.InputError, match="No space left"):
         result.save(tmp_path / "result.json")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_marks_are_written_with_the_tables_own_separator(tmp_path):
+    (tmp_path / "t.csv").write_text("x;y\n1,5;0\n2,5;1\n")
+    result = abduce.solve(abduce.read(tmp_path / "t.csv", target="y"))
+    abduce.apply(result, tmp_path / "t.csv").save(tmp_path / "marked.csv")
+    assert (tmp_path / "marked.csv").read_text("utf-8-sig").split() == [
+        "x;y;in_subgroup",
+        "1,5;0;False",
+        "2,5;1;True",
+    ]
+
+
+def test_a_required_condition_means_what_was_typed_on_new_rows(tmp_path):
+    frame = pd.DataFrame({"age": [27, 32, 37], "y": [0, 1, 1]})
+    result = abduce.solve(abduce.Problem.from_table(frame, target="y", require=["age >= 30"]))
+    result.save(tmp_path / "r.json")
+    assert result.best.description == "age >= 30"
+    assert abduce.apply(
+        tmp_path / "r.json", pd.DataFrame({"age": [29.9, 30]})
+    ).marks.in_subgroup.tolist() == [False, True]
+
+
+def test_applying_scores_a_trial_and_says_when_weights_are_absent():
+    frame = pd.DataFrame(
+        {"x": list("aaaabbbb"), "t": ["control", "drug"] * 4, "y": [0, 1, 0, 1, 1, 1, 0, 0], "d": 2}
+    )
+    result = abduce.solve(abduce.Problem.from_table(frame, target="y", treatment="t", weights="d"))
+    applied = abduce.apply(result, frame.drop(columns="d"))
+    assert applied.subgroups[0].effects == result.best.effects == (1, 0)
+    assert "unweighted" in str(applied)
+    with pytest.raises(abduce.InputError, match="labels where the other has codes"):
+        abduce.apply(result, frame.assign(x=[1, 2] * 4))

@@ -11,6 +11,7 @@ import abduce
 from abduce.inference import estimates
 from abduce.inference.nulls import Scheme
 from abduce.problem import splits
+from abduce.solvers.control import Outcome
 
 
 def problem_of(frame, **options):
@@ -112,12 +113,16 @@ def test_ctrl_c_reports_the_permutations_done(weak):
     assert result.p_value == (1 + result.test.exceedances) / (1 + result.test.permutations)
 
 
-def test_an_unfinished_permutation_counts_against_the_subgroup(noise):
-    frame = noise.assign(y=1 * (noise.x0 + 6 * noise.x1.to_numpy()[::-1] > 3.5))
-    test = abduce.test(
-        problem_of(frame, max_conditions="any"), permutations=2, time_limit=0.05
-    ).test
-    assert (test.unfinished, test.p_value) == (2, 1)
+@pytest.mark.parametrize(("below", "unfinished"), [(0, 9), (1, 0)])
+def test_an_unfinished_permutation_counts_unless_its_bound_is_too_low(
+    weak, below, unfinished, monkeypatch
+):
+    def stopped(linear, control, need):
+        return Outcome("time_limit", None, need - below, "search")
+
+    monkeypatch.setattr("abduce.inference.permutation.reaches", stopped)
+    test = abduce.test(plain(weak), permutations=9).test
+    assert (test.unfinished, test.p_value) == (unfinished, (1 + unfinished) / 10)
 
 
 @pytest.mark.parametrize(

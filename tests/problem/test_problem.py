@@ -128,3 +128,10 @@ def test_imports_follow_the_layers():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("abduce."):
                 other = node.module.split(".")[1]
                 assert other == own or rank[other] < rank[own], f"{path} imports {node.module}"
+
+
+def test_losses_under_a_curved_quality():
+    frame = pd.DataFrame({"x": [1, 2, 3, 4], "y": [0, 0, 5, 7]})
+    best = abduce.solve(abduce.Problem.from_table(frame, target="y", quality="shift")).best
+    assert (best.description, best.quality_losses) == ("x > 3", (4,))
+    assert best.losses == pytest.approx((4 / 6,))

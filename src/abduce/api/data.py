@@ -74,8 +74,12 @@ class ApplyResult(Shown, Application):
         """Write `to_frame()` as CSV."""
         frame = self.to_frame()
         named = not isinstance(frame.index, pd.RangeIndex)
-        with whole_file(Path(path), self.source.files) as draft:
-            write_csv(frame.reset_index(allow_duplicates=True) if named else frame, draft)
+        with whole_file(Path(path), self.source.files, ".csv") as draft:
+            write_csv(
+                frame.reset_index(allow_duplicates=True) if named else frame,
+                draft,
+                self.source.separator,
+            )
 
 
 def apply(

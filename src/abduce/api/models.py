@@ -140,7 +140,7 @@ def export(data: Data, path: str | Path, **options: Any) -> list[Path]:
         scaled = inspect(data, **options)
         crosses = cross_table(scaled.context, scaled.table)
         with (
-            whole_file(path, scaled.table.source.files) as draft,
+            whole_file(path, scaled.table.source.files, ".cxt") as draft,
             draft.open("w", encoding="utf-8") as file,
         ):
             file.writelines(f"{line}\n" for line in cxt_lines(crosses))
@@ -162,7 +162,10 @@ def export(data: Data, path: str | Path, **options: Any) -> list[Path]:
         "rows": {f"s_{i}": str(label) for i, label in enumerate(problem.table.index)},
     }
     inputs = problem.table.source.files
-    with whole_file(path, inputs) as program, whole_file(beside, inputs) as legend:
+    with (
+        whole_file(path, inputs, path.suffix.lower()) as program,
+        whole_file(beside, inputs, ".json") as legend,
+    ):
         whole.write(str(program))
         legend.write_text(json.dumps(plain_data(names), indent=1), encoding="utf-8")
     return [path, beside]

@@ -18,12 +18,13 @@ if TYPE_CHECKING:
     from abduce.report.page import Plot
 
 
-def check_outputs(problem: Problem, *paths: str) -> None:
+def check_outputs(problem: Problem, saved: str | None, page: str | None) -> None:
     """Refuse files that could not be written, or that are inputs or one another."""
-    if len({Path(path).resolve() for path in paths}) < len(paths):
-        raise InputError("Two outputs have the same path.")
-    for path in paths:
-        check_output(Path(path), problem.table.source.files)
+    if saved and page and Path(saved).resolve() == Path(page).resolve():
+        raise InputError("The result and the report have the same path.")
+    for path, ending in ((saved, ".json"), (page, ".html")):
+        if path:
+            check_output(Path(path), problem.table.source.files, ending)
 
 
 class Shown:
@@ -67,18 +68,20 @@ class Reported(Shown):
     def _plots(self) -> Iterable["Plot"]:
         raise NotImplementedError
 
-    def _write(self, path: str | Path, text: str) -> None:
-        with whole_file(Path(path), self.problem.table.source.files) as draft:
+    def _write(self, path: str | Path, ending: str, text: str) -> None:
+        with whole_file(Path(path), self.problem.table.source.files, ending) as draft:
             draft.write_text(text, encoding="utf-8")
 
     def save(self, path: str | Path) -> None:
         """Write the result as JSON, which `abduce.apply` reads."""
-        self._write(path, self.to_json() + "\n")
+        self._write(path, ".json", self.to_json() + "\n")
 
     def report(self, path: str | Path) -> None:
         """Write a self-contained HTML page. This needs the `report` extra."""
         from abduce.report.page import page
 
         self._write(
-            path, page(self.problem, self.command, self._lead(), self._blocks(), self._plots())
+            path,
+            ".html",
+            page(self.problem, self.command, self._lead(), self._blocks(), self._plots()),
         )

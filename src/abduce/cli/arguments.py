@@ -50,7 +50,10 @@ COMMANDS = {
     "test": Command(
         "test whether the subgroup is real",
         ("test", *_PROBLEM),
-        ("survey.csv --target vote --positive Dole", "survey.toml --holdout 0.5 --bootstraps 20"),
+        (
+            "survey.csv --target vote --positive Dole",
+            "survey.csv --target vote --positive Dole --holdout 0.5 --bootstraps 20",
+        ),
     ),
     "baseline": Command(
         "the Markov-chain classifier beside the exact subgroup",

@@ -23,7 +23,7 @@ def _analyse(arguments: argparse.Namespace, options: dict[str, Any]) -> Any:
         require("matplotlib", "report")
     problem = abduce.read(arguments.input, **options)
     # A long run should not end in a file that cannot be written.
-    check_outputs(problem, *filter(None, (arguments.output, arguments.report)))
+    check_outputs(problem, arguments.output, arguments.report)
     function = getattr(abduce, "compare" if arguments.command == "baseline" else arguments.command)
     return function(problem, progress=True)
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abduce.errors import InputError, printable
+from abduce.errors import InputError, listing, printable
 from abduce.fca.cells import plain
 from abduce.fca.column import Column, Kind
 from abduce.fca.context import AT_MOST, OPERATORS, Context, used_chains
@@ -73,6 +73,8 @@ class Condition:
         places = np.arange(len(column.values))
         if self.op in ("==", "!="):
             place = find(self.value, [plain(value) for value in column.values])
+            if place is None and len(places) > 1:
+                self._check_alike(column)
             return (places == place) == (self.op == "==")  # type: ignore[no-any-return]
         if self.kind == "ordinal":
             ranks = {label: rank for rank, label in enumerate(self.levels)}
@@ -80,6 +82,16 @@ class Condition:
         else:
             above = places >= self._count_up_to(column, inclusive=self.op in (">", "<="))
         return above == self.op.startswith(">")  # type: ignore[no-any-return]
+
+    def _check_alike(self, column: Column) -> None:
+        """Labels never equal their codes, and would quietly cover no row."""
+        numbers = {as_number(value) is not None for value in column.values}
+        if numbers == {as_number(self.value) is None}:
+            raise InputError(
+                f"{self} cannot be met: column {column.name!r} holds "
+                f"{listing(map(plain, column.values), 3)}. "
+                "One of the two tables has labels where the other has codes."
+            )
 
     def _count_up_to(self, column: Column, inclusive: bool) -> int:
         if len(column.values) and column.kind != self.kind:
@@ -102,7 +114,11 @@ class Condition:
         rank, own = ranks[label] if label in ranks else find(label, list(ranks)), ranks[self.value]
         if rank is None:
             if list(ranks) != sorted(ranks, key=natural_key):
-                raise InputError(f"{label!r} has no place in the order of column {self.column!r}.")
+                raise InputError(
+                    f"{label!r} has no place in the order of column {self.column!r}, whose "
+                    "labels were "
+                    f"{listing(ranks)}. Use the same labels, or name it with --missing."
+                )
             return natural_key(label) > natural_key(self.value)
         return rank > own if self.op in (">", "<=") else rank >= own
 

@@ -25,6 +25,7 @@ class Source:
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
     decimal: str | None = None  # "point" or "comma"; "unknown" where either is likely
+    separator: str = ","
     files: tuple[str, ...] = ()  # all that were read for it
     seconds: float = 0.0
 
@@ -92,6 +93,8 @@ class Table:
         if name in self.source.frame.columns:
             return name
         if name.casefold() not in self._folded:
+            if "," in name and all(map(self.has, name.split(","))):
+                raise InputError(f"There is no column {name!r}. For several, repeat the option.")
             raise unknown("column", name, self.names)
         return self._folded[name.casefold()]
 

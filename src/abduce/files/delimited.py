@@ -101,4 +101,5 @@ def read_delimited(path: Path, encoding: str | None) -> Source:
         row = pc.index(pc.match_substring(table.column(width - 1), "\n"), True).as_py()
         raise InputError(f"{path}, data row {row + 1}: a quotation mark is never closed.")
     frame = table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(range(width), axis=1)
-    return Source(named_frame(frame, rows[top]), decimal=_decimal_mark(rows[top + 1 :], separator))
+    mark, written = _decimal_mark(rows[top + 1 :], separator), separator if width > 1 else ","
+    return Source(named_frame(frame, rows[top]), decimal=mark, separator=written)

@@ -33,7 +33,7 @@ def _condition(record: dict[str, Any]) -> Condition:
         plain
         and isinstance(column, str)
         and kind in get_args(Kind)
-        and op in (OPERATORS[:2] if ordered else OPERATORS[2:])
+        and op in ((*OPERATORS[:2], ">=", "<") if ordered else OPERATORS[2:])
         and (kind != "numeric" or not isinstance(value, str))
         and (kind != "ordinal" or value in levels)
         and (

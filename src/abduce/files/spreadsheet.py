@@ -17,8 +17,8 @@ def _as_text(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     return texts.mask(risky.fillna(False), "'" + texts)
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def write_csv(frame: pd.DataFrame, path: Path, separator: str) -> None:
     """A cell that would be taken for a formula gets an apostrophe in front."""
     names = _as_text(pd.Series(frame.columns.map(str)))
     safe = pd.DataFrame({place: _as_text(frame.iloc[:, place]) for place in range(frame.shape[1])})
-    safe.to_csv(path, header=list(names), index=False, encoding="utf-8-sig")
+    safe.to_csv(path, sep=separator, header=list(names), index=False, encoding="utf-8-sig")

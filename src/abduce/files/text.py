@@ -56,17 +56,20 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def check_output(path: Path, inputs: Iterable[str | Path]) -> None:
+def check_output(path: Path, inputs: Iterable[str | Path], ending: str) -> None:
     if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"Cannot write {path}: its folder must exist, and it must not be one.")
+        reason = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+        raise InputError(f"Cannot write {path}: {reason}.")
     if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
         raise InputError(f"{path} is an input of this run, and is never overwritten.")
+    if path.suffix.lower() not in ("", ending):
+        raise InputError(f"{path} would hold {ending[1:].upper()}. End its name in {ending}.")
 
 
 @contextmanager
-def whole_file(path: Path, inputs: Iterable[str | Path]) -> Iterator[Path]:
+def whole_file(path: Path, inputs: Iterable[str | Path], ending: str) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if all goes well."""
-    check_output(path, inputs)
+    check_output(path, inputs, ending)
     try:
         final = path.resolve()
         if final.exists() and not final.is_file():

@@ -116,10 +116,12 @@ def permutation_test(solution: Solution, scheme: Scheme, control: Control) -> Pe
     else:
         # The first is Besag and Clifford's sequential p-value.
         p_value = exceedances / done if stopped_early else (1 + exceedances) / (1 + done)
+    # Never 0 or 1, so that a few permutations that all agree still show their uncertainty.
+    chance = (exceedances + 1) / (done + 2)
     return PermutationTest(
         null,
         p_value,
-        0.0 if job.exhaustive else sqrt(p_value * (1 - p_value) / max(1, done)),
+        0.0 if job.exhaustive else sqrt(chance * (1 - chance) / max(1, done)),
         done,
         exceedances,
         sum(verdict is None for verdict, _ in answers),

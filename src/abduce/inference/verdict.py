@@ -1,6 +1,6 @@
 """The test that is valid for a problem, or the one that the user asks for if that is valid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from abduce.errors import InputError
 from abduce.fca.jit import now
@@ -42,8 +42,11 @@ def judge(problem: Problem, control: Control) -> Verdict:
         solution, test = holdout_test(problem, control)
     stable = None
     if options.bootstraps:
-        # Copies of a row would sit on both sides of a fold, so a tuned setting is kept as chosen.
-        tuning = solution.fits[0].tuning
-        stable = stability(problem if tuning is None else tuning.chosen.applied(problem), control)
+        tuning, own = solution.fits[0].tuning, solution.fits[0].problem.options
+        # The question is how the first subgroup varies, so its class and direction stay.
+        kept = replace(options, direction=own.direction, positive=own.positive, each_class=False)
+        single = problem.changed(options=kept)
+        # Copies of a row would sit on both sides of a fold, so a tuned setting stays too.
+        stable = stability(single if tuning is None else tuning.chosen.applied(single), control)
     status: Status = "interrupted" if control.interrupt.is_set() else solution.status
     return Verdict(problem, solution, test, stable, status, now() - started)

@@ -13,7 +13,7 @@ from abduce.fca.table import Reading, Source, Table
 from abduce.problem.binding import Binding
 from abduce.problem.options import Options
 from abduce.problem.outcomes import check_codes
-from abduce.problem.solution import share, weighted_mean
+from abduce.problem.solution import effects, share, target_mean
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Coverage:
     score: float | None = None
     inside: float | None = None
     outside: float | None = None
+    effects: tuple[float | None, float | None] | None = None
+    binary: bool = False  # whether inside and outside are rates
 
     @property
     def size(self) -> int:
@@ -42,6 +44,7 @@ class Coverage:
 class Application:
     source: Source
     subgroups: tuple[Coverage, ...]
+    notes: tuple[str, ...] = ()
 
     @property
     def marks(self) -> pd.DataFrame:
@@ -65,10 +68,15 @@ def _scored(table: Table, options: Options, frozen: Frozen, rows: Mask) -> Cover
     own = replace(options, positive=frozen.positive, direction=frozen.direction, each_class=False)
     own = replace(own, **names)  # type: ignore[arg-type]
     binding = Binding(table.take(np.flatnonzero(known)), Context([], 0), own)
-    values, cases, rows = binding.target.values, binding.cases.floats(), rows[known]
-    inside, outside = (weighted_mean(values, cases, part) for part in (rows, ~rows))
-    score = share(binding.target_weights, rows) if binding.target_weights.mass else None
-    return replace(coverage, score=score, inside=inside, outside=outside)
+    rows, weights = rows[known], binding.target_weights
+    return replace(
+        coverage,
+        score=share(weights, rows) if weights.mass else None,
+        inside=target_mean(binding, rows),
+        outside=target_mean(binding, ~rows),
+        effects=effects(binding, rows),
+        binary=binding.target.binary,
+    )
 
 
 def apply_subgroups(
@@ -79,8 +87,17 @@ def apply_subgroups(
     others = [table.resolve(name) for name in outcomes if name and table.has(name)]
     crossed = options.context and not table.source.is_context
     source = as_context(table, others) if crossed else table.source
-    found = []
+    found, notes = [], []
+    if table.has(options.target or "") and options.weights and not table.has(options.weights):
+        notes.append(
+            f"The table lacks the case weights {options.weights!r}, so scores are unweighted."
+        )
+        options = replace(options, weights=None)
+    if table.has(options.target or "") and options.treatment and not table.has(options.treatment):
+        notes.append(
+            f"The table lacks the treatment {options.treatment!r}, so there are no scores."
+        )
     for frozen in subgroups:
         rows = frozen.rule.mask(frozen.rule.read(source))
         found.append(_scored(Table(source, frozen.rule.reading), options, frozen, rows))
-    return Application(source, tuple(found))
+    return Application(source, tuple(found), tuple(notes))

@@ -59,7 +59,7 @@ class Binding:
     def treatment(self) -> Variable | None:
         if self.options.treatment is None:
             return None
-        treated = outcomes.target(self.table, self.options.treatment, None, "treatment")
+        treated = outcomes.treatment(self.table, self.options.treatment)
         if not treated.binary or (np.ptp(treated.values) == 0 and not self.table.resampled):
             raise InputError(f"The treatment {treated.name!r} must have two arms, 0/1 or yes/no.")
         return treated

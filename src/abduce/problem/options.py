@@ -157,6 +157,12 @@ def _quality(value: Any) -> str:
         raise ValueError(f"one of {listing(QUALITIES)}, or size^A with A from 0 to 1") from None
 
 
+def _shown(value: Any) -> str:
+    if hasattr(value, "shape") and value.shape:
+        return f"a {type(value).__name__}"
+    return (listing(value) if isinstance(value, list) else repr(value))[:80]
+
+
 def _option(
     group: Group, check: Check, default: Any, value: str, text: str, each: str | None = None
 ) -> Any:
@@ -295,6 +301,10 @@ class Options:
         changes = {}
         for key, value in given.items():
             name = key.replace("-", "_")
+            if name in ("depth", "max_depth"):
+                raise InputError(
+                    f"There is no option {key!r}. The limit on length is max_conditions."
+                )
             if name not in DECLARED:
                 raise unknown(
                     "option", key, [n if "_" in key else n.replace("_", "-") for n in DECLARED]
@@ -303,7 +313,7 @@ class Options:
                 check = DECLARED[name]["check"]
                 changes[name] = getattr(_DEFAULTS, name) if value is None else check(value)
             except ValueError as error:
-                shown = (listing(value) if isinstance(value, list) else repr(value))[:80]
+                shown = _shown(value)
                 raise InputError(f"{key.replace('_', '-')} must be {error}, not {shown}.") from None
         new = replace(self, **changes)
         # Lifting a floor must not turn its co-outcome into a source of conditions.

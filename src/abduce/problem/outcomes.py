@@ -87,11 +87,23 @@ def target(table: Table, name: str, positive: str | None, role: str = "target") 
     ranked = whole.kind == "numeric" or (whole.kind == "ordinal" and name in table.reading.ordinal)
     if _truth(whole) is None and len(whole.values) > 1 and not (ranked and len(whole.values) > 2):
         advice = "Name the one of interest with --positive, or use --each-class."
-        advice = advice if role == "target" else "It must be 0/1, true/false or yes/no."
+        advice = (
+            advice if role == "target" else "It must be 0/1, yes/no, or have one arm named control."
+        )
         raise InputError(f"The {role} {name!r} has the values {listing(classes(whole))}. {advice}")
     if len(whole.values) == 1:
         return _indicator(column, plain(whole.values[0]))
     return measure(whole, column, role)
+
+
+def treatment(table: Table, name: str) -> Variable:
+    """0/1 or yes/no, or two labels of which one is the control arm's usual name."""
+    arms = classes(table.whole(name))
+    treated = [
+        arm for arm in arms if str(arm).casefold() not in ("control", "placebo", "untreated")
+    ]
+    named = len(arms) == 2 and len(treated) == 1
+    return target(table, name, str(treated[0]) if named else None, "treatment")
 
 
 def complete_numbers(table: Table, name: str, role: str) -> Floats:

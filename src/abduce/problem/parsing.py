@@ -150,6 +150,11 @@ def parse_constraint(source: str) -> Constraint:
         return constraint
     if re.search(r"\b(?:in|ex)cludes\(", re.sub(_QUOTED, "", source)):
         text.fail("includes() or excludes() on its own")
+    if "(" not in source and re.search(r"[^\W\d]", source):
+        raise InputError(
+            f"{source[:200]!r} has no function such as size() or mean(age). To put a condition "
+            "in the description, use --require; to keep it out, --forbid."
+        )
     left = _sum(text, 0)
     sense = text.need(_OPERATOR, "<=, >= or ==")
     right = _sum(text, 0)

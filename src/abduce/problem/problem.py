@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from abduce.errors import InputError
-from abduce.fca.conditions import Description
+from abduce.fca.conditions import Condition, Description, locate
 from abduce.fca.context import Context
 from abduce.fca.cross import cross_table
 from abduce.fca.jit import Floats, Ints
@@ -129,7 +129,11 @@ class Problem:
         parsed = [parse_constraint(c) if isinstance(c, str) else c for c in constraints]
         for constraint in parsed:
             if not isinstance(constraint, Constraint):
-                raise InputError(f"{constraint!r} is no constraint. Compare it with <=, >= or ==.")
+                raise InputError(
+                    f"A {type(constraint).__name__} is no constraint. Compare an expression "
+                    "with <=, "
+                    ">= or ==; for rows that must be in or out, use includes() or excludes()."
+                )
         scored = with_scored(self.options, self.table, parsed).co_outcomes
         base = self if scored == self.options.co_outcomes else self.with_options(co_outcomes=scored)
         other = base.changed(own_constraints=(*self.own_constraints, *parsed))
@@ -191,6 +195,12 @@ class Problem:
             if not floor.percent:
                 found.append(outcome >= floor.number)
         return (*found, *self.own_constraints)
+
+    def typed_conditions(self) -> dict[tuple[int, int] | None, Condition]:
+        """The conditions that constraints name, by their chain and level."""
+        texts = (t.argument for c in self.constraints for t in c.terms if t.function == "has")
+        conditions = (condition for text in texts for condition in self.describe(text).conditions)
+        return {locate(self.context, condition): condition for condition in conditions}
 
     def floors(self) -> list[tuple[Expression, Any]]:
         """Each Ivanov floor's score expression, and its `Amount`."""

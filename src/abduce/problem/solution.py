@@ -10,10 +10,13 @@ import numpy as np
 import pandas as pd
 
 from abduce.fca.conditions import Condition, Description, name_conditions
-from abduce.fca.jit import Floats, Ints, Mask
+from abduce.fca.context import used_chains
+from abduce.fca.jit import Ints, Mask
 from abduce.fca.queries import PANDAS, SQL, where
 from abduce.fca.table import Source
+from abduce.problem.binding import Binding
 from abduce.problem.problem import Problem
+from abduce.problem.quality import quality_of
 from abduce.problem.weights import Weights
 
 Status = Literal["optimal", "infeasible", "time_limit", "interrupted"]
@@ -25,9 +28,22 @@ def share(weights: Weights, rows: Mask) -> float:
     return float(whole * weights.unit) if abs(whole) > weights.tolerance else 0.0
 
 
-def weighted_mean(values: Floats, cases: Floats, rows: Mask) -> float | None:
-    total = cases @ rows
-    return float(cases @ (values * rows) / total) if total > 0 else None
+def target_mean(binding: Binding, rows: Mask) -> float | None:
+    cases = binding.cases.floats() * rows
+    return float((cases * binding.target.values).sum() / cases.sum()) if cases.any() else None
+
+
+def effects(binding: Binding, rows: Mask) -> tuple[float | None, float | None] | None:
+    """In a trial, the treated mean less the control mean: in these rows, and in the others."""
+    if binding.treatment is None:
+        return None
+    treated = binding.treatment.values == 1
+
+    def effect(part: Mask) -> float | None:
+        one, other = target_mean(binding, part & treated), target_mean(binding, part & ~treated)
+        return None if one is None or other is None else one - other
+
+    return effect(rows), effect(~rows)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +60,11 @@ class Subgroup:
     def rule(self) -> Description:
         table = self.problem.table
         conditions = name_conditions(self.problem.context, table, self.levels, self.loosest)
-        return Description(conditions, table.reading)
+        # A condition that a constraint names is shown as typed, and so means that on new rows too.
+        typed = self.problem.typed_conditions()
+        places = ((chain, int(self.levels[chain])) for chain in used_chains(self.levels))
+        shown = (typed.get(place, own) for place, own in zip(places, conditions, strict=True))
+        return Description(tuple(shown), table.reading)
 
     @property
     def description(self) -> str:
@@ -106,22 +126,18 @@ class Subgroup:
     def score(self) -> float:
         return share(self.problem.binding.target_weights, self.mask)
 
-    def _mean(self, rows: Mask) -> float | None:
-        binding = self.problem.binding
-        return weighted_mean(binding.target.values, binding.cases.floats(), rows)
-
     @property
     def inside(self) -> float | None:
         """The target's rate or mean in the subgroup."""
-        return self._mean(self.mask)
+        return target_mean(self.problem.binding, self.mask)
 
     @property
     def outside(self) -> float | None:
-        return self._mean(~self.mask)
+        return target_mean(self.problem.binding, ~self.mask)
 
     @property
     def overall(self) -> float | None:
-        return self._mean(np.ones(self.problem.rows, bool))
+        return target_mean(self.problem.binding, np.ones(self.problem.rows, bool))
 
     @property
     def lift(self) -> float | None:
@@ -141,28 +157,34 @@ class Subgroup:
     @property
     def effects(self) -> tuple[float | None, float | None] | None:
         """In a trial, the treated mean less the control mean: inside, and outside."""
-        treatment = self.problem.binding.treatment
-        if treatment is None:
-            return None
-
-        def effect(rows: Mask) -> float | None:
-            treated, control = (self._mean(rows & (treatment.values == arm)) for arm in (1, 0))
-            return None if treated is None or control is None else treated - control
-
-        return effect(self.mask), effect(~self.mask)
+        return effects(self.problem.binding, self.mask)
 
     @property
     def co_outcomes(self) -> dict[str, float]:
         binding, names = self.problem.binding, self.problem.options.all_co_outcomes
         return {name: share(binding.score(name), self.mask) for name in names}
 
+    def _without_each(self) -> list[Mask]:
+        missed = [~condition.covers(self.problem.table) for condition in self.conditions]
+        misses = np.sum(missed, axis=0, dtype=np.int32)
+        return [misses == rows for rows in missed]
+
     @cached_property
     def losses(self) -> tuple[float, ...]:
         """For each condition, what the score loses without it."""
-        weights, table = self.problem.binding.target_weights, self.problem.table
-        missed = [~condition.covers(table) for condition in self.conditions]
-        misses = np.sum(missed, axis=0, dtype=np.int32)
-        return tuple(0.0 - share(weights, rows & (misses == 1)) for rows in missed)
+        weights = self.problem.binding.target_weights
+        return tuple(0.0 - share(weights, rows & ~self.mask) for rows in self._without_each())
+
+    @property
+    def quality_losses(self) -> tuple[float, ...] | None:
+        """The same for a curved quality, under which a condition may well cost score."""
+        binding, quality = self.problem.binding, quality_of(self.problem)
+        if not quality.curved:
+            return None
+        points = (
+            (binding.cases.total(r), share(binding.target_weights, r)) for r in self._without_each()
+        )
+        return tuple(self.objective - quality.value(float(n), max(0, score)) for n, score in points)
 
     def __repr__(self) -> str:
         return f"<Subgroup: {self.description}; {self.size:,} rows, score {self.score:.4f}>"

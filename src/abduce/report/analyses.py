@@ -146,8 +146,11 @@ def _stability_blocks(stability: Stability) -> Iterator[Block]:
 
 
 def verdict_blocks(verdict: Verdict) -> Iterator[Block]:
-    yield from solution_blocks(verdict.solution)
     test = verdict.test
+    if isinstance(test, HoldoutTest):
+        learning = verdict.solution.problem.rows
+        yield Text(f"Learned on {learning:,} rows, and tested below on {test.rows:,} others.")
+    yield from solution_blocks(verdict.solution)
     yield from (
         _permutation_blocks(test) if isinstance(test, PermutationTest) else _holdout_blocks(test)
     )
@@ -248,9 +251,15 @@ def application_blocks(application: Application) -> Iterator[Block]:
         facts = [
             ("rows", f"{subgroup.size:,} of {total:,} ({percent(subgroup.size / max(1, total))})")
         ]
-        scored = (
-            ("mean inside", subgroup.inside),
-            ("mean outside", subgroup.outside),
-            ("score", subgroup.score),
+        word, show = ("rate", percent) if subgroup.binary else ("mean", number)
+        if subgroup.inside is not None or subgroup.outside is not None:
+            facts += [
+                (f"{word} inside", show(subgroup.inside)),
+                (f"{word} outside", show(subgroup.outside)),
+            ]
+        facts += zip(
+            ("effect inside", "effect outside"), map(number, subgroup.effects or ()), strict=False
         )
-        yield Grid((), facts + [(name, number(x)) for name, x in scored if x is not None], "<<")
+        facts += [] if subgroup.score is None else [("score", number(subgroup.score))]
+        yield Grid((), facts, "<<")
+    yield from (Text(f"Note: {note}", "note") for note in application.notes)

@@ -1,5 +1,7 @@
 """What a report is made of, and how it is set in a terminal and in HTML. All text stays text."""
 
+import shutil
+import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -56,6 +58,7 @@ def _grid_lines(grid: Grid) -> list[str]:
 
 def as_text(blocks: Iterable[Block]) -> str:
     parts = []
+    width = min(WIDTH, shutil.get_terminal_size().columns) if sys.stdout.isatty() else WIDTH
     for block in blocks:
         if isinstance(block, Grid):
             parts.append("\n".join(_grid_lines(block)))
@@ -65,7 +68,7 @@ def as_text(blocks: Iterable[Block]) -> str:
         else:
             parts.append(
                 textwrap.fill(
-                    printable(block.text), WIDTH, break_on_hyphens=False, break_long_words=False
+                    printable(block.text), width, break_on_hyphens=False, break_long_words=False
                 )
             )
     return "\n\n".join(parts)

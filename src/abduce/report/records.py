@@ -179,10 +179,15 @@ def inspection_record(inspection: Inspection) -> Record:
 
 
 def application_record(application: Application) -> Record:
-    names = ("description", "size", "score", "inside", "outside")
+    names = ("description", "size", "score", "inside", "outside", "effects")
     subgroups = [
         {name: getattr(subgroup, name) for name in names}
         | {"covered": (np.flatnonzero(subgroup.rows) + 1).tolist()}
         for subgroup in application.subgroups
     ]
-    return {"format": RESULT_FORMAT, "rows": len(application.source.frame), "subgroups": subgroups}
+    return {
+        "format": RESULT_FORMAT,
+        "rows": len(application.source.frame),
+        "notes": application.notes,
+        "subgroups": subgroups,
+    }

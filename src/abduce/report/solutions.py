@@ -96,10 +96,12 @@ def subgroup_blocks(subgroup: Subgroup, title: str) -> Iterator[Block]:
     yield Text(subgroup.description, "description")
     yield Grid((), list(_facts(subgroup)), "<<")
     if subgroup.conditions:
-        pairs = zip(subgroup.conditions, subgroup.losses, strict=True)
-        yield Grid(
-            ("condition", "score lost without it"), [(str(c), number(x)) for c, x in pairs], "<>"
-        )
+        losses = {"score lost without it": subgroup.losses}
+        if quality_losses := subgroup.quality_losses:
+            losses = {"quality lost without it": quality_losses, "score lost": subgroup.losses}
+        lines = zip(subgroup.conditions, *losses.values(), strict=True)
+        cells = [(str(condition), *map(number, lost)) for condition, *lost in lines]
+        yield Grid(("condition", *losses), cells, "<" + ">" * len(losses))
     if scores := subgroup.co_outcomes:
         yield Grid(
             ("co-outcome", "score"), [(quoted(n), number(x)) for n, x in scores.items()], "<>"
@@ -143,10 +145,11 @@ def proof(solution: Solution) -> str:
         opened = [s.bound for s in solution.subgroups if s.status != "optimal"]
         found = "No subgroup that meets the constraints was found. " * (solution.best is None)
         bound = number(max(opened, default=solution.bound))
-        return (
-            f"Not proven: {STOPS[solution.status]}. {found}No {scope} has a {name} above "
-            f"{bound}{' in the last place' * (problem.options.top > 1)}."
+        text = (
+            f"Not proven: {STOPS[solution.status]}. {found}No {scope} has a {name} above {bound}."
         )
+        listed = " That bound is for the unproven entry of the list, which may have more."
+        return text + listed * (problem.options.top > 1)
     text = f"Proven optimal: no {scope} has a higher {name}."
     if problem.options.top > 1:
         text += (

@@ -92,12 +92,22 @@ def run(program: Matrix, control: Control, start: Floats | None, gap: float, uni
         solution.col_value = start
         highs.setSolution(solution)
 
+    seen = [-np.inf, np.inf]
+
     def watch(event: Any) -> None:
-        best, bound = event.data_out.mip_primal_bound, event.data_out.mip_dual_bound
-        if unit and np.isfinite(bound):
-            control.tell_gap("HiGHS", best * unit if np.isfinite(best) else None, bound * unit)
+        seen[:] = event.data_out.mip_primal_bound, event.data_out.mip_dual_bound
         if control.interrupt.is_set():
             event.interrupt()
+        elif small:
+            tell()
+
+    def tell() -> None:
+        if unit and np.isfinite(seen[1]):
+            control.tell_gap(
+                "HiGHS", seen[0] * unit if np.isfinite(seen[0]) else None, seen[1] * unit
+            )
+        else:
+            control.tell("HiGHS", f"working on {len(program.lower):,} variables")
 
     highs.cbMipInterrupt += watch
     if small:
@@ -110,6 +120,7 @@ def run(program: Matrix, control: Control, start: Floats | None, gap: float, uni
         worker.start()
         while worker.is_alive() and not control.stopped():
             worker.join(0.02)
+            tell()
         # HiGHS looks at the clock and at its callbacks only between long steps.
         worker.join(1.0)
         if worker.is_alive():
