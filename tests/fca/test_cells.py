@@ -131,6 +131,7 @@ def test_dataframe_types():
     mixed = [datetime.date(2020, 1, 1), datetime.datetime(2020, 1, 1, 12)]
     assert read(pd.Series(mixed, dtype=object))[1] == ["2020-01-01", "2020-01-01T12:00"]
     assert read(pd.cut([1, 7], [0, 5, 10])) == ("ordinal", ["(0, 5]", "(5, 10]"])
+    assert read([datetime.time(9, 30), None]) == ("ordinal", ["09:30:00", None])
     assert read([None, None])[1] == [None, None]
     with pytest.raises(abduce.InputError, match="--exclude"):
         read([[1], [2]])

@@ -47,6 +47,7 @@ SAVED = {
     "no final line end": CLEAN.strip().encode(),
     "title": f"Survey of towns\nWave 2, 2024\n\n{CLEAN}".encode(),
     "padded title": f"Survey;;\n;;\n{GERMAN}".encode(),
+    "notes above": f"Source:;a survey;\nYear:;2024;\n{GERMAN}".encode(),
     "sep line": f"sep=;\n{GERMAN}".encode(),
     "blank rows": CLEAN.replace("no\n", "no\n\n,,\n  \n").encode(),
     "blank columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()).encode(),

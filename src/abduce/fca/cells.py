@@ -200,6 +200,8 @@ def _read_cells(array: Any, rules: Rules) -> Column:
     if types.is_timestamp(kind) or types.is_date(kind):
         local = pc.local_timestamp(array) if getattr(kind, "tz", None) else array
         return _rank(name, "date", local.cast(pa.timestamp("us"), safe=False))
+    if types.is_time(kind):
+        return _rank(name, "ordinal", array.cast(pa.time32("s"), safe=False).cast(pa.string()))
     if types.is_duration(kind):
         return _rank(name, "numeric", pa.array(array.to_pandas().dt.total_seconds()))
     try:

@@ -55,16 +55,16 @@ class _Compilations(event.Listener):  # type: ignore[misc]
                 )
         self._depth += 1
 
-    def on_end(self, ended: Any) -> None:
-        self._depth -= 1
-        if self._depth == 0:
+    def on_end(self, _: Any) -> None:
+        if self._depth == 1:
             self.seconds += time.perf_counter() - self._since
+        self._depth -= 1
+
+    def now(self) -> float:
+        """A clock in seconds that stands still during compilation."""
+        return (self._since if self._depth else time.perf_counter()) - self.seconds
 
 
 _compilations = _Compilations()
 event.register("numba:compile", _compilations)
-
-
-def now() -> float:
-    """A clock in seconds that stands still during compilation."""
-    return time.perf_counter() - _compilations.seconds
+now = _compilations.now

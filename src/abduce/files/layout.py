@@ -27,24 +27,22 @@ def usual_width(rows: Sequence[Sequence[Any]]) -> tuple[int, int]:
 
 
 def find_header(rows: Sequence[Sequence[Any]], width: int) -> int:
-    """The first row that names the columns in use, of which an index or two may go unnamed."""
+    """The first row that names the columns in use, of which up to half may go unnamed."""
     used = {place for row in rows if len(row) == width for place in filled(row)}
-    for missing in (1, len(used) // 2):
-        for place, row in enumerate(rows):
-            own = set(filled(row))
-            named = len(own) >= min(2, len(used)) and own <= used | set(range(len(row)))
-            if named and len(used - own) <= missing and len(row) > max(used, default=0):
-                if missing == 1 and used - own not in (set(), {min(used)}) and _titles(rows, place):
-                    continue
+    for place, row in enumerate(rows):
+        unnamed = used - set(filled(row))
+        wide = len(filled(row)) >= min(2, len(used)) and len(row) > max(used, default=0)
+        if wide and 2 * len(unnamed) <= len(used):
+            index_alone = unnamed <= {min(used, default=0)}
+            if index_alone or not _is_title(rows, place):
                 return place
     raise InputError("The file has no header row that names its columns.")
 
 
-def _titles(rows: Sequence[Sequence[Any]], place: int) -> bool:
-    """Whether a row with a gap stands above one of words alone, which is then the header."""
-    below = next((row for row in rows[place + 1 :] if filled(row)), [])
-    words = all(as_number(cell) is None for cell in below)
-    return words and len(filled(below)) > len(filled(rows[place]))
+def _is_title(rows: Sequence[Sequence[Any]], place: int) -> bool:
+    """Whether the next fuller row holds words alone, and so is the header."""
+    fuller = (row for row in rows[place + 1 :] if len(filled(row)) > len(filled(rows[place])))
+    return all(as_number(cell) is None for cell in next(fuller, [0]))
 
 
 def _blank(cells: "pd.Series[Any]") -> "pd.Series[bool]":

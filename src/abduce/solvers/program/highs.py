@@ -124,7 +124,7 @@ def run(program: Matrix, control: Control, start: Floats | None, gap: float, uni
         # HiGHS looks at the clock and at its callbacks only between long steps.
         worker.join(1.0)
         if worker.is_alive():
-            return Run(control.stopped(), None, np.inf)
+            return Run(control.stopped() or "time_limit", None, np.inf)
     status, info = highs.getModelStatus().name, highs.getInfo()
     if status not in (*_FINISHED, "kTimeLimit", "kInterrupt"):
         raise InputError(

@@ -24,10 +24,11 @@ from abduce.solvers.search.explorer import (
 )
 
 _TASKS, _NODES_PER_TASK = 32, 4
+# In units of effort: a task, what handing one out costs, and a search that counts as long.
 _TASK_EFFORT, _TASK_OVERHEAD, _LONG_RUN = 20_000_000, 100_000, 3_000_000_000
-_DIVES_PER_SPLIT = 30
-_STRONG_SIGNAL = 0.25
-_PATIENCE = 100  # effort for each row and chain
+_PATIENCE = 100  # effort for each row and chain, before the shared bound is considered
+_DIVES_PER_SPLIT = 30  # effort on dives, for each unit on splitting the loosest nodes
+_STRONG_SIGNAL = 0.25  # a share of the objective's positive weight
 _POOL_BYTES = 2**27
 FIRST_RUNS, LATER_RUNS = 16, 40
 # Tables of more rows x chains than this have smoother scores, and dearer runs.
@@ -68,16 +69,14 @@ class Search:
     def answered(self) -> bool:
         return not self.pool or (self.first_will_do and self.best is not None)
 
-    def round(
-        self, tasks: int, nodes: int, effort: int, each: Callable[..., Iterable[Explored]]
-    ) -> None:
+    def round(self, nodes: int, effort: int, each: Callable[..., Iterable[Explored]]) -> None:
         count = min(len(self.pool), nodes)
         if len(self.pool) * (self.pool[0][1].nbytes + 200) < _POOL_BYTES:
             self.pool, taken = self.pool[:-count], self.pool[-count:]
         else:
             # The least promising nodes close soonest, which keeps the pool from growing.
             taken, self.pool = self.pool[:count], self.pool[count:]
-        shares = [taken[task::tasks] for task in range(min(count, tasks))]
+        tasks = [taken[task::_TASKS] for task in range(min(count, _TASKS))]
         run = partial(
             self.explorer.run,
             best=self.best,
@@ -86,7 +85,7 @@ class Search:
             control=self.control,
             first_will_do=self.first_will_do,
         )
-        for explored in (each if len(shares) > 1 else map)(run, shares):
+        for explored in (each if len(tasks) > 1 else map)(run, tasks):
             self.keep(explored.best)
             self.pool += explored.open
             self.nodes += explored.nodes
@@ -115,16 +114,16 @@ class Search:
             before = self.effort
             if not self.nodes:
                 # Most searches end here, in one call.
-                self.round(1, 1, _TASK_EFFORT, each)
+                self.round(1, _TASK_EFFORT, each)
             elif len(self.pool) < _TASKS:
                 # Until there is a node for every task, short tasks keep threads from idling.
-                self.round(_TASKS, _TASKS, effort // 8, each)
+                self.round(_TASKS, effort // 8, each)
             elif dived > 0:
                 # Dives leave the loosest nodes open. Splitting those makes the bound fall steadily.
-                self.round(_TASKS, _TASKS, 1, each)
+                self.round(_TASKS, 1, each)
                 dived -= _DIVES_PER_SPLIT * (self.effort - before + _TASKS * _TASK_OVERHEAD)
             else:
-                self.round(_TASKS, _TASKS * _NODES_PER_TASK, effort, each)
+                self.round(_TASKS * _NODES_PER_TASK, effort, each)
                 dived += self.effort - before
             if self.pool:
                 best = None if self.best is None else float(self.best.value * unit)
@@ -166,5 +165,5 @@ def search(
         state.restart()
     with ThreadPoolExecutor(control.threads) as threads:
         state.run(threads.map if control.threads > 1 else map)
-    stopped = None if state.answered else control.stopped()
+    stopped = None if state.answered else control.stopped() or "time_limit"
     return replace(conclude(stopped, state.best, state.bound, "search"), nodes=state.nodes)
