@@ -9,11 +9,9 @@ from measure import planted_table, process, sections, show, solved_by_command, t
 import abduce
 
 _READ = """
-import resource, sys, time, abduce
+import sys, abduce
 abduce.read(sys.argv[2], target="y")
-before, started = resource.getrusage(0).ru_maxrss, time.perf_counter()
-abduce.read(sys.argv[1], target="y")
-print(time.perf_counter() - started, (resource.getrusage(0).ru_maxrss - before) / 1e6)
+print(sum(abduce.read(sys.argv[1], target="y").seconds.values()))
 """
 
 
@@ -26,19 +24,14 @@ def reading(arguments):
         }
         for rows, path in paths.items():
             planted_table(rows).to_csv(path, index=False)
-        costs = []
-        for rows, path in list(paths.items())[1:]:
-            costs.append(
-                np.median(
-                    [
-                        np.array(process("-c", _READ, path, paths[100])[0].split(), float)
-                        for _ in range(3)
-                    ],
-                    axis=0,
-                )
-            )
-            show(rows, *costs[-1])
-        show("growth", *(costs[1] / costs[0]))
+        costs = {}
+        for rows, path in paths.items():
+            runs = [process("-c", _READ, path, paths[100]) for _ in range(3)]
+            costs[rows] = np.median([(float(seconds), peak) for seconds, _, peak in runs], axis=0)
+        idle, small, big = costs.values()
+        for rows, cost in list(costs.items())[1:]:
+            show(rows, cost[0], cost[1] - idle[1])
+        show("growth", big[0] / small[0], (big[1] - idle[1]) / (small[1] - idle[1]))
 
 
 def large(arguments):

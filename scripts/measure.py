@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import time
@@ -34,16 +33,26 @@ def warm_up():
     abduce.solve(abduce.read(ROOT / "instances" / "anes1996.toml"))
 
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stderr=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(status, time.perf_counter() - started, peak, file=sys.stderr)
+"""
+
+
 def process(*words, env=None):
     """Run Python. Returns its output, its seconds, and its peak memory in GB."""
-    started = time.perf_counter()
     command = [sys.executable, *map(str, words)]
-    child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=env)
-    output = child.stdout.read()
-    _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 3, 4):
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *command], capture_output=True, env=env, check=True
+    )
+    status, seconds, peak = map(float, done.stderr.split())
+    if status not in (0, 3, 4):
         sys.exit(f"Failed: {' '.join(command)}")
-    return output, time.perf_counter() - started, usage.ru_maxrss / 1e6
+    return done.stdout, seconds, peak / 1e6
 
 
 def solved_by_command(*words):

@@ -2,8 +2,8 @@
 
 Where it is positive, the quality peaks at a vertex of the upper convex hull of the feasible
 (weight, score) points. Between two known vertices, any other lies in the triangle that their
-chord and their tangents enclose. The apex bounds the quality there, and one linear solve along
-the chord's slope either finds a new vertex or proves that there is none.
+chord and their tangents enclose. The apex bounds the quality there, and one linear solve across
+the tip either finds a new vertex or proves that none can beat the best.
 """
 
 import heapq
@@ -29,13 +29,27 @@ class Vertex:
     slope: Fraction  # of a line through it with no feasible point above
 
 
-def _apex(left: Vertex, right: Vertex) -> tuple[float, float] | None:
+Point = tuple[Fraction, Fraction]
+
+
+def _apex(left: Vertex, right: Vertex) -> Point | None:
     if left.slope <= right.slope or left.weight >= right.weight:
         return None
     run = (right.score - left.score - right.slope * (right.weight - left.weight)) / (
         left.slope - right.slope
     )
-    return float(left.weight + run), float(left.score + left.slope * run)
+    return left.weight + run, left.score + left.slope * run
+
+
+def _last_below(start: Vertex, apex: Point, quality: Quality, record: float) -> Point:
+    """A point on the way to the apex, up to which the quality stays below the record."""
+    point = start.weight, start.score
+    for halving in range(1, 9):
+        step = ((apex[0] - start.weight) / 2**halving, (apex[1] - start.score) / 2**halving)
+        further = point[0] + step[0], point[1] + step[1]
+        if quality.value(*map(float, further)) < record * (1 - TOLERANCE):
+            point = further
+    return point
 
 
 def _ends(scores: Weights, cases: Weights) -> tuple[Vertex, Vertex]:
@@ -79,7 +93,11 @@ def best_on_hull(
         roof = Vertex(whole.weight / 2, max(first.bound * scores.unit, Fraction(0)), Fraction(0))
         apexes = filter(None, (_apex(empty, roof), _apex(roof, whole)))
         reached = vertex(best.levels, Fraction(0))[1] if best and best.value > 0 else 0.0
-        return first, reached, max([reached, *(quality.value(*apex) for apex in apexes)])
+        return (
+            first,
+            reached,
+            max([reached, *(quality.value(*map(float, apex)) for apex in apexes)]),
+        )
 
     top, record = vertex(best.levels, Fraction(0))
     triangles: list[tuple[float, int, Vertex, Vertex]] = []
@@ -87,16 +105,20 @@ def best_on_hull(
 
     def add(left: Vertex, right: Vertex) -> None:
         if apex := _apex(left, right):
-            heapq.heappush(triangles, (-quality.value(*apex), next(order), left, right))
+            heapq.heappush(triangles, (-quality.value(*map(float, apex)), next(order), left, right))
 
     add(empty, top)
     add(top, whole)
     while triangles and -triangles[0][0] >= record * (1 - TOLERANCE):
         control.tell_gap("Tracing the hull", record, -triangles[0][0])
         _, _, left, right = triangles[0]
-        slope = (right.score - left.score) / (right.weight - left.weight)
+        # Only the tip of the triangle can reach the record, so the solve looks there alone.
+        apex = _apex(left, right)
+        assert apex is not None
+        start, end = (_last_below(side, apex, quality, record) for side in (left, right))
+        slope = (end[1] - start[1]) / (end[0] - start[0])
         along = tilted(slope)
-        above = along.need(left.score - slope * left.weight) + 2 * along.objective.tolerance + 1
+        above = along.need(start[1] - slope * start[0]) + 2 * along.objective.tolerance + 1
         outcome = optimise(along, quiet, need=above)
         nodes += outcome.nodes
         if outcome.best is not None:

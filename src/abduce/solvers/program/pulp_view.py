@@ -38,7 +38,8 @@ class PulpModel:
     def added_rows(self) -> list[Read]:
         if self._read_objective() != self._objective:
             raise InputError(CHANGED_OBJECTIVE)
-        if self.model.sos1 or self.model.sos2:
+        model = self.model
+        if model.has_sos() if hasattr(model, "has_sos") else model.sos1 or model.sos2:
             raise InputError("Write special ordered sets as linear constraints.")
         rows = list(self.model.constraints())[self._closure :]
         return [(row.items(), row.getLb(), row.getUb()) for row in rows]

@@ -232,14 +232,14 @@ def narrow(
 
 @step
 def pick_branch(
-    sets: Sets, work: Work, shares: Shares, node: Codes, count: int, by_doubt: bool
+    sets: Sets, rules: Rules, work: Work, shares: Shares, node: Codes, count: int, by_doubt: bool
 ) -> tuple[int, int]:
     """The chain to split, and the first cut of its tighter half. Chain -1 if none is open."""
     best, widest = -1, -1.0
     for place in range(count):
         chain = work.open[place]
         low, high = node[0, chain], node[1, chain]
-        width = work.width[chain] * (0.7 if low > sets.first[chain] else 1.0)
+        width = work.width[chain] * (0.7 if rules.counted and low > sets.first[chain] else 1.0)
         if by_doubt:
             width = 0.0
             for cut in range(low + 1, high + 1):
@@ -250,7 +250,9 @@ def pick_branch(
             best, widest = chain, width
     if best < 0:
         return best, 0
-    split = (wide(node[0, best]) + node[1, best] + 1) >> 1
+    # Where conditions are free, a split a little past the middle gives smaller trees.
+    inner = wide(node[1, best]) - node[0, best] - 1
+    split = node[0, best] + 1 + (inner // 2 if rules.counted else 3 * inner // 5)
     if by_doubt:
         for split in range(node[0, best] + 1, node[1, best] + 1):
             widest -= doubt(shares, split)
@@ -280,7 +282,7 @@ def explore(
         node = stack[depth - 1]
         tally[NODES] += 1
         bound, count, by_doubt = narrow(sets, forms, rules, work, shares, best, node, tally)
-        chain, split = pick_branch(sets, work, shares, node, count, by_doubt)
+        chain, split = pick_branch(sets, rules, work, shares, node, count, by_doubt)
         if chain < 0:
             depth -= 1
             continue
