@@ -1,5 +1,6 @@
 """Many independent solves, on this machine's cores or on a Dask cluster, through the same code."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -72,23 +73,28 @@ def _cluster(shared: Any, control: Control) -> Iterator[tuple[Callable[..., Any]
             ) from error
 
 
+def _watched(future: Any) -> tuple[Any, threading.Event]:
+    done = threading.Event()
+    future.add_done_callback(lambda _: done.set())
+    return future, done
+
+
 def run_tasks(
     task: Task[Shared, Answer], shared: Shared, count: int, control: Control, name: str
 ) -> Generator[Answer, None, None]:
     """The answers to tasks 0 to count - 1, in order. After Ctrl-C, those so far."""
     place = _threads if control.options.scheduler is None else _cluster
     with place(shared, control) as (submit, width):
-        waiting: deque[Any] = deque()
+        waiting: deque[tuple[Any, threading.Event]] = deque()
         sent, done, size = 0, 0, 1
         while done < count and not control.interrupt.is_set():
             while sent < count and len(waiting) < 4 * width:
-                waiting.append(submit(task, range(sent, min(count, sent + size))))
+                waiting.append(_watched(submit(task, range(sent, min(count, sent + size)))))
                 sent = min(count, sent + size)
-            try:
-                answers, seconds = waiting[0].result(timeout=0.1)
-            except TimeoutError:
+            # Not result(timeout=...): Dask can fail when a time-out cancels a transfer.
+            if not waiting[0][1].wait(0.1):
                 continue
-            waiting.popleft()
+            answers, seconds = waiting.popleft()[0].result()
             size = max(1, min(2 * size, int(_BATCH_SECONDS / max(seconds, 1e-6))))
             done += len(answers)
             control.tell(name, f"{done:,} of {count:,}", done / count)
