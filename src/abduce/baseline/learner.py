@@ -105,7 +105,7 @@ class Classifier:
         @cache
         def rows_of(chain: int, level: int) -> int:
             covered = name_condition(context, self.problem.table, chain, level, level).covers(table)
-            return int.from_bytes(np.packbits(covered, bitorder="little").tobytes(), "little")
+            return bits.as_integer(covered)
 
         first, open_rows = np.full(table.rows, -1), (1 << table.rows) - 1
         for place in np.sort(np.unique(self.levels, axis=0, return_index=True)[1]):

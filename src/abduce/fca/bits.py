@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from abduce.fca.jit import Bits, step, unsigned, wide
+from abduce.fca.jit import Bits, Mask, step, unsigned, wide
 
 LANES = 4
 _WORD = ir.IntType(64)
@@ -28,6 +28,11 @@ def empty_sets(count: int, words: int) -> Bits:
     buffer = np.zeros(count * words + 8, np.uint64)
     skip = -buffer.ctypes.data % 64 // 8
     return buffer[skip : skip + count * words].reshape(count, words)
+
+
+def as_integer(rows: Mask) -> int:
+    """A row set as a Python integer, with row i as bit i."""
+    return int.from_bytes(np.packbits(rows, bitorder="little").tobytes(), "little")
 
 
 def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from abduce import limits
 from abduce.errors import InputError
+from abduce.fca.bits import as_integer
 from abduce.fca.cells import plain, read_column
 from abduce.fca.conditions import name_condition
 from abduce.fca.context import Context
@@ -68,7 +69,7 @@ def count_concepts(context: Context, most: int = 100_000) -> int | None:
     """The number of concepts, or None if there are more than `most`."""
     extents = {(1 << context.rows) - 1}
     for _, _, rows in attribute_extents(context):
-        own = int.from_bytes(np.packbits(rows, bitorder="little").tobytes(), "little")
+        own = as_integer(rows)
         extents |= {extent & own for extent in extents}
         if len(extents) > most:
             return None

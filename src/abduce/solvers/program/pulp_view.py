@@ -46,9 +46,7 @@ class PulpModel:
 
     @staticmethod
     def declare(variable: Any) -> Declared:
-        return Declared(
-            variable.name, variable.lowBound, variable.upBound, variable.cat != "Continuous"
-        )
+        return Declared(variable.lowBound, variable.upBound, variable.cat != "Continuous")
 
     @staticmethod
     def assign(variable: Any, value: float) -> None:

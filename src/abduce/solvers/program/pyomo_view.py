@@ -62,7 +62,7 @@ class PyomoModel:
     @staticmethod
     def declare(variable: Any) -> Declared:
         bounds = (variable.value,) * 2 if variable.fixed else variable.bounds
-        return Declared(variable.name, bounds[0], bounds[1], variable.is_integer())
+        return Declared(bounds[0], bounds[1], variable.is_integer())
 
     @staticmethod
     def assign(variable: Any, value: float) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 from abduce.errors import InputError
 from abduce.fca.conditions import Condition, name_condition
 from abduce.fca.context import OPERATORS
-from abduce.fca.jit import Floats, Ints
 from abduce.fca.sets import every_level
 from abduce.problem.expressions import Expression, Term
 from abduce.problem.linear import Flag, LinearProblem
@@ -28,7 +27,6 @@ Read = tuple[Iterable[tuple[Any, float]], float | None, float | None]
 class Declared:
     """What a modelling library says of one variable."""
 
-    name: str
     lower: float | None
     upper: float | None
     integer: bool
@@ -131,9 +129,6 @@ class Whole:
         return Extension(
             rows, lowest, highest, np.array([d.integer for d in declared], bool)
         ), variables
-
-    def point(self, levels: Ints) -> Floats:
-        return self.program.point(levels)
 
     def write(self, path: str) -> None:
         """As MPS or LP, by the path's ending."""
