@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 
 from abduce.fca.jit import Bits, Mask, step, unsigned, wide
 
-LANES = 4
+LANES, LAYERS = 4, 4
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
 
@@ -113,10 +113,71 @@ def set_minus(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) ->
     return _vector_loop((out, left, right), lambda b, v: _minus(b, v[1], v[2]), stores=True)
 
 
+def _in_sixths(b: Any, layers: Sequence[Any], taken: Any) -> Any:
+    one, two, three = (_ones(b, b.and_(layer, taken)) for layer in layers)
+    return b.add(b.add(one, two), b.shl(b.add(one, three), _VECTOR(1)))
+
+
 @_intrinsic
-def and_either(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> Any:
-    """out &= left | right."""
-    return _vector_loop((out, left, right), lambda b, v: b.and_(v[0], b.or_(*v[1:])), stores=True)
+def count_layers(_: Any, one: Any, two: Any, three: Any, kept: Any, start: Any, stop: Any) -> Any:
+    """Of three nested sets' rows that are not in `kept`: 6 for each of the first, 3, and 2."""
+
+    def body(b: Any, v: Sequence[Any]) -> Any:
+        return _in_sixths(b, v[:3], b.not_(v[3]))
+
+    return _vector_loop((one, two, three, kept), body, stores=False)
+
+
+@_intrinsic
+def weigh_layers(
+    _: Any, one: Any, two: Any, three: Any, kept: Any, mask: Any, unit: Any, start: Any, stop: Any
+) -> Any:
+    """`count_layers` within `mask`, with each row counted at its word's `unit`."""
+
+    def body(b: Any, v: Sequence[Any]) -> Any:
+        return b.mul(_in_sixths(b, v[:3], _minus(b, v[4], v[3])), v[5])
+
+    return _vector_loop((one, two, three, kept, mask, unit), body, stores=False)
+
+
+def _sieve(depth: int) -> Callable[..., int]:
+    """An intrinsic that sets out[k] to the rows that at most k of table[chosen[:count]] lack.
+
+    It fills `depth` sets from the word `start` on, and keeps them in registers meanwhile.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        out, rows, table, chosen = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args[:4], arguments[:4], strict=True)
+        )
+        count, start, words = *arguments[4:], rows.nitems
+
+        def vector(array: Any, index: Any, word: Any) -> Any:
+            place = builder.gep(array.data, [builder.add(builder.mul(index, words), word)])
+            return builder.bitcast(place, _VECTOR.as_pointer())
+
+        layers = [cgutils.alloca_once(builder, _VECTOR) for _ in range(depth)]
+        with cgutils.for_range_slice(builder, start, words, _WORD(LANES)) as (word, _):
+            for layer in layers:
+                builder.store(builder.load(vector(rows, _WORD(0), word), align=8), layer)
+            with cgutils.for_range(builder, count) as loop:
+                index = builder.load(builder.gep(chosen.data, [loop.index]))
+                kept = builder.load(vector(table, index, word), align=8)
+                before = [_VECTOR(None), *map(builder.load, layers)]
+                for k, layer in enumerate(layers):
+                    builder.store(builder.and_(before[k + 1], builder.or_(before[k], kept)), layer)
+            for k, layer in enumerate(layers):
+                builder.store(builder.load(layer), vector(out, _WORD(k), word), align=8)
+        return _WORD(0)
+
+    def sieve(_: Any, out: Any, rows: Any, table: Any, chosen: Any, count: Any, start: Any) -> Any:
+        return types.int64(out, rows, table, chosen, types.int64, types.int64), generate
+
+    return _intrinsic(sieve)
+
+
+intersect, sieve = _sieve(1), _sieve(LAYERS)
 
 
 @_intrinsic

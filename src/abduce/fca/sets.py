@@ -12,7 +12,7 @@ from abduce import limits
 from abduce.errors import InputError
 from abduce.fca import bits
 from abduce.fca.context import AT_MOST, UNEQUAL, Chains, Context, depth
-from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step
+from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step, unsigned
 
 # A chain stores between these many sets: as many as fit the budget.
 FEWEST_STORED, MOST_STORED, BUDGET_BYTES = 64, 256, 2**25
@@ -42,6 +42,21 @@ def restrict(sets: Sets, out: Bits, rows: Bits, cut: int) -> None:
     bits.set_and(out, rows, sets.table[sets.stored[cut]], 0, out.size)
     for place in range(sets.begin[cut], sets.end[cut]):
         bits.discard(out, sets.order[place])
+
+
+@step
+def base(sets: Sets, cut: int) -> int:
+    """The stored set that a cut starts from: its own, or that of the last stored cut before it."""
+    return unsigned(sets.stored[unsigned(cut)])
+
+
+@step
+def stretch(sets: Sets, low: int, cut: int) -> tuple[int, int, int]:
+    """A stored set and a stretch of `order` that make up a cut, on rows that meet `low`."""
+    index, passed = unsigned(cut), sets.end[unsigned(low)]
+    if sets.stored[index] == sets.stored[unsigned(low)]:
+        return ALL, passed, sets.end[index]
+    return sets.stored[index], sets.begin[index], sets.end[index]
 
 
 @step

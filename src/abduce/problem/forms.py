@@ -10,8 +10,8 @@ high. Bounds then stay valid, and the error shrinks with the set of rows still i
 from typing import NamedTuple
 
 from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step, unsigned
-from abduce.fca.sets import NONE, Sets
+from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step, unsigned, wide
+from abduce.fca.sets import ALL, NONE, Sets, base, stretch
 
 LOSS, GAIN = 0, 1
 MOST_PLANES = 4
@@ -27,7 +27,7 @@ class Forms(NamedTuple):
     planes: Ints  # [side]: its first plane
     mask: Bits  # [plane, word]
     unit: Ints  # [plane, word]
-    span: Ints  # [plane]: its first and last words; and its unit, if all rows there have it
+    span: Ints  # [side]: its first and last words; and its unit, if all rows there have it
     terms: Ints  # [form, flag]: the flags' weights, and last the weight of each condition
     parts: Ints  # [part]: flag, chain, lowest cut, highest cut; in the order of the flags
 
@@ -62,34 +62,40 @@ def fill_planes(forms: Forms) -> None:
                         forms.unit[plane + digit, word] = unit << digit
                         if units >> digit & 1:
                             bits.add(forms.mask[plane + digit], 64 * word + bit)
-        for _ in range(count):
-            forms.span[plane, 0], forms.span[plane, 1] = start - start % bits.LANES, stop
-            plane += 1
-        forms.planes[side + 1] = plane
+        forms.span[side, 0], forms.span[side, 1] = start - start % bits.LANES, stop
+        forms.planes[side + 1] = plane = plane + count
 
 
 @step
 def between(forms: Forms, side: int, rows: Bits, kept: Bits) -> int:
     """One side's weight on the rows that are not in `kept`."""
-    total = 0
+    total, span = 0, forms.span[unsigned(side)]
+    if span[2]:
+        return wide(span[2] * bits.count_outside(rows, kept, span[0], span[1]))
     for plane in range(unsigned(forms.planes[side]), unsigned(forms.planes[side + 1])):
-        span = forms.span[plane]
-        if span[2]:
-            total += span[2] * bits.count_outside(rows, kept, span[0], span[1])
-        else:
-            total += bits.weigh(rows, kept, forms.mask[plane], forms.unit[plane], span[0], span[1])
+        total += bits.weigh(rows, kept, forms.mask[plane], forms.unit[plane], span[0], span[1])
     return total
 
 
 @step
-def dropped(sets: Sets, forms: Forms, side: int, rows: Bits, cut: int) -> int:
-    """One side's weight on those of the rows that the cut drops."""
-    index = unsigned(cut)
-    total = between(forms, side, rows, sets.table[unsigned(sets.stored[index])])
-    for place in range(unsigned(sets.begin[index]), unsigned(sets.end[index])):
-        slot = sets.order[place]
-        weight = forms.weights[side >> 1, unsigned(slot)] * (1 - 2 * (side & 1))
-        total += max(weight, 0) * bits.has(rows, slot)
+def weight_at(forms: Forms, side: int, slot: int) -> int:
+    """One side's weight on the row at a slot."""
+    span = forms.span[unsigned(side)]
+    # On a long table, looking the weight up would mean a cache miss.
+    if span[2]:
+        return wide(span[2] * (span[0] <= slot >> 6) * (slot >> 6 < span[1]))
+    return max(0, wide(forms.weights[side >> 1, unsigned(slot)] * (1 - 2 * (side & 1))))
+
+
+@step
+def dropped(sets: Sets, forms: Forms, side: int, rows: Bits, low: int, cut: int) -> int:
+    """One side's weight on those of the rows that the cut drops. They all meet the cut `low`."""
+    if not sets.order.size:
+        return between(forms, side, rows, sets.table[base(sets, cut)])
+    kept, begin, end = stretch(sets, low, cut)
+    total = between(forms, side, rows, sets.table[unsigned(kept)]) if kept != ALL else 0
+    for place in range(unsigned(begin), unsigned(end)):
+        total += weight_at(forms, side, sets.order[place]) * bits.has(rows, sets.order[place])
     return total
 
 

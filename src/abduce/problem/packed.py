@@ -113,7 +113,7 @@ def _forms(rows: list[Inequality], sets: Sets, slots: Ints) -> Forms:
         np.zeros(2 * count + 1, np.int64),
         bits.empty_sets(planes, words),
         bits.empty_sets(planes, words).view(np.int64),
-        np.zeros((planes, 3), np.int64),
+        np.zeros((2 * count, 3), np.int64),
         np.array(terms, np.int64),
         np.array(parts, np.int64).reshape(-1, 4),
     )

@@ -40,14 +40,14 @@ class Climber(NamedTuple):
 
 
 @step
-def _merit(sets: Sets, forms: Forms, at: Climber, cut: int) -> float:
+def _merit(sets: Sets, forms: Forms, at: Climber, low: int, cut: int) -> float:
     """The objective less the violations if `cut` is added, or as it stands for -1."""
     merit = 0.0
     for form in range(at.values.size):
         value = at.values[form]
         if cut >= 0:
-            value += dropped(sets, forms, 2 * form + GAIN, at.rows, cut)
-            value -= dropped(sets, forms, 2 * form + LOSS, at.rows, cut)
+            value += dropped(sets, forms, 2 * form + GAIN, at.rows, low, cut)
+            value -= dropped(sets, forms, 2 * form + LOSS, at.rows, low, cut)
         if form > 0:
             value += described(sets, forms, form, at.cuts, at.cuts)
             value = min(0, value - forms.floor[form])
@@ -60,7 +60,7 @@ def _best_addition(
     sets: Sets, forms: Forms, at: Climber, menu: Codes, free: bool
 ) -> tuple[int, int]:
     """The chain and cut that add the most merit: any cut if `free`, else one on the menu."""
-    best, best_chain, best_cut = _merit(sets, forms, at, -1), -1, 0
+    best, best_chain, best_cut = _merit(sets, forms, at, -1, -1), -1, 0
     # Chains compete on their stored cuts. One more turn refines the winner's.
     for turn in range(at.cuts.size + 1):
         chain = turn if turn < at.cuts.size else best_chain
@@ -81,7 +81,7 @@ def _best_addition(
             stride = ((high - low) // (_GRID * finest) + 1) * finest
             for cut in range(low, high + 1, stride):
                 at.cuts[chain] = cut
-                merit = _merit(sets, forms, at, cut)
+                merit = _merit(sets, forms, at, unused, cut)
                 if merit > peak:
                     peak, peak_cut = merit, cut
             if stride == finest:
@@ -112,7 +112,7 @@ def _climb(
                 at.cuts[chain] = cut
                 continue
         offer(sets, forms, rules, best, at.cuts, used, at.values)
-        reached = _merit(sets, forms, at, -1) - 1e-13 * used
+        reached = _merit(sets, forms, at, -1, -1) - 1e-13 * used
         if reached > merit:
             merit, idle = reached, 0
         else:

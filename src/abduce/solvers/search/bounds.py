@@ -8,11 +8,12 @@ the form must reach, and no end of a range may cost more than the slack.
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, Floats, Ints, step, wide
-from abduce.fca.sets import NONE, Sets, grain, keeps_all, restrict, snap
+from abduce.fca.jit import Bits, Codes, Floats, Ints, step, unsigned, wide
+from abduce.fca.sets import NONE, Sets, grain, keeps_all, snap, stretch
 from abduce.problem.forms import GAIN, LOSS, Forms, between, described, dropped
 from abduce.problem.packed import Rules
 
@@ -25,42 +26,49 @@ class Work(NamedTuple):
     """One thread's scratch space."""
 
     outer: Bits
-    inner: Bits  # the rows that no range can drop
-    sole: Bits  # the rows that at most one range can drop
+    layers: Bits  # the empty set; then the rows that at most 0, 1, 2 and 3 ranges can drop
+    inner: Bits  # the second of those
     spare: Bits
     values: Ints  # [form]: its sum over the outer set
+    slack: Ints  # [form]: under the plain bound
     open: Ints  # the chains whose range has several cuts; those in use first
+    chosen: Ints  # the stored sets at their tight ends
     gain: Ints  # [chain]
     top: Ints  # the largest gains, descending
     loss: Ints  # [form, chain]: the loss at the tight end, or -1 if unknown
-    width: Floats  # [chain]: the largest share of a slack that the range can lose
+    width: Floats  # [chain]: the largest share of a slack that the range can gain
+    ends: Ints  # [chain, part]: the last cut in each part of its range
+    net: Ints  # [chain, part]: the most that a cut there nets under even shares
 
 
 @step
 def tighten(
     sets: Sets, forms: Forms, work: Work, form: int, node: Codes, chain: int, slack: int
 ) -> bool:
-    """Pull in a tight end until it loses no more than the slack. Returns whether it moved."""
-    low, high, known = wide(node[0, chain]), wide(node[1, chain]), work.loss[form, chain]
-    if 0 <= known <= slack:
+    """Pull in a tight end until it loses little more than the slack. Returns whether it moved."""
+    low, high, most = wide(node[0, chain]), wide(node[1, chain]), work.loss[form, chain]
+    if 0 <= most <= slack:
         return False
-    # Ends mostly move a little, so gallop inwards before bisecting.
-    jump = size = grain(sets, chain, low, high)
-    fits, over, least, most = low, high + (known < 0), 0, known
-    while over - fits > 1:
-        cut = high
-        if over <= high:
-            cut, jump = (
-                snap(sets, chain, max(over - jump, (fits + over) >> 1), fits, size),
-                4 * jump,
-            )
-            if cut >= over:
+    size = grain(sets, chain, low, high)
+    fits, over, least, cut, near = low, high, 0, high, 0.0
+    while True:
+        if most >= 0:
+            # Losses grow about evenly along a range, so interpolating beats bisecting. The aim is
+            # a little past the slack, and a hit ends the search.
+            near, width = near or (most - slack) / 4, over - fits
+            guess = wide(width * ((slack + near / 5 - least) / (most - least))) + size
+            guess = min(max(guess, 1 + (width >> 4)), width - 1 - (width >> 4))
+            cut = snap(sets, chain, fits + guess, fits, size)
+            if width == 1 or cut >= over or most - slack <= near:
                 break
-        loss = dropped(sets, forms, 2 * form + LOSS, work.outer, cut)
-        if loss <= slack:
+        loss = dropped(sets, forms, 2 * form + LOSS, work.outer, low, cut)
+        if loss > slack:
+            over, most = cut, loss
+        elif cut < high:
             fits, least = cut, loss
         else:
-            over, most = cut, loss
+            work.loss[form, chain] = loss
+            return False
     end, lost = (fits, least) if over - fits == 1 else (over, most)
     if end < high:
         for other in range(work.values.size):
@@ -70,49 +78,24 @@ def tighten(
 
 
 @step
-def loosen(
-    sets: Sets, forms: Forms, work: Work, form: int, node: Codes, chain: int, slack: int
-) -> bool:
-    """Pull in a loose end until it forgoes no more than the slack. Returns whether it moved."""
-    low, high = wide(node[0, chain]), wide(node[1, chain])
-    size = grain(sets, chain, low, high)
-    poor, enough, cut, least = low, high, high, 0
-    while poor < cut:
-        gain = dropped(sets, forms, 2 * form + GAIN, work.sole, cut)
-        if cut == high:
-            least = gain - slack
-            if least <= 0:
-                return False
-        elif gain >= least:
-            enough = cut
-        else:
-            poor = cut
-        cut = snap(sets, chain, (poor + enough) >> 1, poor, size)
-        cut = cut if cut < enough else poor
-    node[0, chain] = enough if enough - poor == 1 else poor
-    return bool(node[0, chain] > low)
-
-
-@step
-def find_inner(sets: Sets, work: Work, high: Codes, count: int, start: int) -> bool:
-    """The inner and the sole set of the first `count` open chains, from the word `start` on.
-
-    Returns False if both are empty there.
-    """
-    words = work.inner.size
-    bits.set_and(work.inner, work.outer, work.outer, start, words)
-    bits.set_and(work.sole, work.outer, work.outer, start, words)
-    for place in range(count):
-        cut = high[work.open[place]]
-        kept = sets.table[sets.stored[cut]]
-        if sets.begin[cut] < sets.end[cut]:
-            kept = work.spare
-            restrict(sets, kept, work.outer, cut)
-        left = bits.and_either(work.sole, work.inner, kept, start, words)
-        bits.set_and(work.inner, work.inner, kept, start, words)
-        if not left:
-            return False
-    return True
+def find_inner(sets: Sets, work: Work, node: Codes, count: int, start: int, layered: bool) -> None:
+    """The inner set of the first `count` open chains from the word `start` on, or all layers."""
+    layers, listing = work.layers[1:], False
+    for place in range(unsigned(count)):
+        cut = unsigned(node[1, unsigned(work.open[place])])
+        work.chosen[place] = sets.stored[cut]
+        listing |= sets.begin[cut] < sets.end[cut]
+    if layered:
+        bits.sieve(layers, work.outer, sets.table, work.chosen, count, start)
+    else:
+        bits.intersect(layers, work.outer, sets.table, work.chosen, count, start)
+    for place in range(count if listing else 0):
+        _, begin, end = stretch(sets, node[0, work.open[place]], node[1, work.open[place]])
+        for slot in sets.order[begin:end]:
+            word, kept = unsigned(slot >> 6), ~(np.uint64(1) << unsigned(slot & 63))
+            for layer in range(bits.LAYERS - 1 if layered else 0, 0, -1):
+                layers[layer, word] &= layers[layer - 1, word] | kept
+            layers[0, word] &= kept
 
 
 @step
@@ -151,7 +134,9 @@ def shrink_optional(
     if room > 1:
         for place in range(sure, count):
             chain = work.open[place]
-            work.gain[chain] = dropped(sets, forms, side, work.inner, node[1, chain])
+            work.gain[chain] = dropped(
+                sets, forms, side, work.inner, node[0, chain], node[1, chain]
+            )
         total = wide(rank_gains(work, work.gain, work.top, span))
         if slack + total < 0:
             return total
@@ -161,11 +146,14 @@ def shrink_optional(
         others = total - max(gain, work.top[room - 1]) if room > 1 else 0
         while node[0, chain] < node[1, chain]:
             if stale:
-                gain = dropped(sets, forms, side, work.inner, node[1, chain])
+                gain = dropped(sets, forms, side, work.inner, node[0, chain], node[1, chain])
             own, stale = slack + min(gain + others, everything), True
             if own < 0:
                 node[1, chain] = node[0, chain]
-            elif not tighten(sets, forms, work, form, node, chain, own):
+                continue
+            cuts = node[1, chain] - node[0, chain]
+            tighten(sets, forms, work, form, node, chain, own)
+            if node[1, chain] - node[0, chain] > 0.95 * cuts:
                 break
         work.gain[chain] = gain if node[0, chain] < node[1, chain] else 0
     return min(wide(rank_gains(work, work.gain, work.top, span)), everything)

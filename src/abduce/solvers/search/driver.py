@@ -25,8 +25,8 @@ from abduce.solvers.search.explorer import (
 
 _TASKS, _NODES_PER_TASK = 32, 4
 # In units of effort: a task, what handing one out costs, and a search that counts as long.
-_TASK_EFFORT, _TASK_OVERHEAD, _LONG_RUN = 20_000_000, 100_000, 3_000_000_000
-_PATIENCE = 100  # effort for each row and chain, before the shared bound is considered
+_TASK_EFFORT, _TASK_OVERHEAD, _LONG_RUN = 20_000_000, 100_000, 2_000_000_000
+_PATIENCE = 30  # effort for each row and chain, before the shared bound is considered
 _DIVES_PER_SPLIT = 30  # effort on dives, for each unit on splitting the loosest nodes
 _STRONG_SIGNAL = 0.25  # a share of the objective's positive weight
 _POOL_BYTES = 2**27
@@ -132,16 +132,14 @@ class Search:
     def sharing_room(self, long_run: bool) -> int | None:
         """Where the shared bound is likely to pay, if anywhere.
 
-        It sees little of a length limit. Under a tight one it therefore needs a strong signal,
-        which leaves it a small gap, and a plain search that has already taken long.
+        It sees little of a length limit, and never pays under a tight one. A strong signal leaves
+        it a small gap; with a weak one, even shares come first.
         """
-        limit, best = self.problem.max_conditions, self.best
-        strong = best is not None and best.value > _STRONG_SIGNAL * self.problem.ceiling()
-        if limit is None:
-            return LONG_ROOM
-        if strong:
-            return SHORT_ROOM if long_run or limit >= LONG_ROOM else LONG_ROOM
-        return LONG_ROOM if limit >= LONG_ROOM else None
+        limit, least = self.problem.max_conditions, self.problem.least(self.best, self.need)
+        strong = least > _STRONG_SIGNAL * self.problem.ceiling()
+        if (limit is not None and limit <= LONG_ROOM) or not (strong or long_run):
+            return None
+        return SHORT_ROOM if strong and limit is not None else LONG_ROOM
 
 
 def search(

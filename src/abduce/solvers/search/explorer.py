@@ -12,6 +12,7 @@ from abduce.problem.linear import Candidate
 from abduce.problem.packed import Packed
 from abduce.solvers.control import Control
 from abduce.solvers.search.bounds import Work
+from abduce.solvers.search.even import MOST_PARTS
 from abduce.solvers.search.shares import USAGE, Shares
 from abduce.solvers.search.tree import DEPTH, EFFORT, NODES, explore
 
@@ -47,6 +48,49 @@ def _dropping(packed: Packed) -> Codes:
     return table
 
 
+def _new_work(packed: Packed) -> Work:
+    chains, forms = packed.problem.context.size, len(packed.forms.floor)
+    sets = bits.empty_sets(bits.LAYERS + 3, packed.words)
+    of_forms, of_chains = np.zeros((2, forms), np.int64), np.zeros((4, chains + 1), np.int64)
+    parts = np.empty((2, chains, MOST_PARTS + 2), np.int64)
+    return Work(
+        outer=sets[0],
+        layers=sets[2:],
+        inner=sets[3],
+        spare=sets[1],
+        values=of_forms[0],
+        slack=of_forms[1],
+        open=of_chains[0],
+        chosen=of_chains[1],
+        gain=of_chains[2],
+        top=of_chains[3],
+        loss=np.zeros((forms, chains), np.int64),
+        width=np.zeros(chains),
+        ends=parts[0],
+        net=parts[1],
+    )
+
+
+def _new_shares(packed: Packed, dropping: Codes) -> Shares:
+    (rows, chains), forms = dropping.shape, len(packed.forms.floor)
+    ranges, scale = np.empty((3, chains), np.int32), np.empty(forms)
+    if rows:
+        scale = packed.masses()
+        scale[1:] = scale[0] / scale[1:]
+    return Shares(
+        dropping,
+        ranges[:2],
+        np.empty(dropping.size + 1, np.int32),
+        np.zeros(rows + 1, np.int64),
+        np.empty(rows),
+        np.empty((USAGE + 1, len(packed.sets.level) if rows else 0)),
+        np.zeros((2, chains + 1)),
+        ranges[2],
+        np.zeros(forms),
+        scale,
+    )
+
+
 class Explorer:
     """Runs the kernel on a packed problem, from any number of threads.
 
@@ -62,29 +106,9 @@ class Explorer:
 
     def _scratch(self) -> tuple[Work, Shares, Codes]:
         if not hasattr(self._local, "scratch"):
-            packed, rows = self.packed, len(self._dropping)
-            chains, forms = packed.problem.context.size, len(packed.forms.floor)
-            outer, inner, sole, spare = bits.empty_sets(4, packed.words)
-            listed, gain, top = np.zeros((3, chains + 1), np.int64)
-            values, loss = np.zeros(forms, np.int64), np.zeros((forms, chains), np.int64)
-            work = Work(
-                outer, inner, sole, spare, values, listed, gain, top, loss, np.zeros(chains)
-            )
-            scale = packed.masses()
-            scale[1:] = scale[0] / scale[1:]
-            shares = Shares(
-                self._dropping,
-                packed.root(),
-                np.empty(self._dropping.size + 1, np.int32),
-                np.zeros(rows + 1, np.int64),
-                np.empty(rows),
-                np.empty((USAGE + 1, len(packed.sets.level) if rows else 0)),
-                np.zeros((2, chains + 1)),
-                packed.root()[0],
-                np.zeros(forms),
-                scale,
-            )
-            self._local.scratch = work, shares, np.empty((_STACK, 2, chains), np.int32)
+            packed = self.packed
+            stack = np.empty((_STACK, 2, packed.problem.context.size), np.int32)
+            self._local.scratch = _new_work(packed), _new_shares(packed, self._dropping), stack
         scratch: tuple[Work, Shares, Codes] = self._local.scratch
         return scratch
 

@@ -6,7 +6,7 @@ by one that does. `bounds[i]` is at least the objective of all such descriptions
 
 import numpy as np
 
-from abduce.fca.jit import Codes, Ints, kernel, step, unsigned, wide
+from abduce.fca.jit import Codes, Ints, kernel, step, unsigned
 from abduce.fca.sets import Sets, extent, grain, snap
 from abduce.problem.forms import GAIN, Forms, between, described, evaluate
 from abduce.problem.incumbent import FOUND, Incumbent, needed, offer
@@ -16,18 +16,21 @@ from abduce.solvers.search.bounds import (
     Span,
     Work,
     find_inner,
-    loosen,
     settle,
     shrink_described,
     shrink_optional,
     tighten,
 )
-from abduce.solvers.search.shares import Shares, dominate, doubt, gather, shared_slack
+from abduce.solvers.search.branching import pick_branch, weigh_ranges
+from abduce.solvers.search.even import share_evenly
+from abduce.solvers.search.shares import Shares, dominate, gather, shared_slack
 
 PRUNED = -2 * INFINITY
 # Effort stands in for time, at very roughly a nanosecond, so that budgets repeat exactly.
 DEPTH, NODES, EFFORT, SHARED, FIRST_WILL_DO, SHARING_ROOM = range(6)
 
+# The plain bound is repeated while the slacks shrink to less than this share.
+_WORTH_A_PASS = 0.7
 _MOST_SHARINGS = 3
 _SPLITS, _COLD_SPLITS = 4, 16
 # With fewer combinations of cuts than this, trying them out is cheaper than sharing rows.
@@ -59,7 +62,6 @@ def list_open(sets: Sets, work: Work, node: Codes, room: int) -> Span:
                 count += 1
             else:
                 node[1, chain] = node[0, chain]
-            work.width[chain] = 0.0
     return used if count - used > room else count, count, room
 
 
@@ -75,7 +77,7 @@ def shrink_ranges(
     sure, count, _ = span
     # Only gains are measured on these sets, and the objective has none on its first words.
     start = forms.span[GAIN, 0] if work.values.size == 1 else 0
-    any_sole = find_inner(sets, work, node[1], sure, start)
+    find_inner(sets, work, node, sure, start, False)
     bound, slacks, moved, narrowed = PRUNED, 1.0, False, False
     for form in range(work.values.size):
         slack = work.values[form] + between(forms, 2 * form + GAIN, work.outer, work.inner)
@@ -87,25 +89,30 @@ def shrink_ranges(
         if slack < 0:
             return PRUNED, 0.0, False
         bound = slack + need if form == 0 else bound
-        for place in range(count):
-            chain = work.open[place]
-            if place < sure:
-                narrowed |= tighten(sets, forms, work, form, node, chain, slack)
-            if sure == count and any_sole:
-                moved |= loosen(sets, forms, work, form, node, chain, slack)
-            work.width[chain] = max(work.width[chain], work.loss[form, chain] / (slack + 1))
+        work.slack[form] = slack
+        for place in range(sure):
+            narrowed |= tighten(sets, forms, work, form, node, work.open[place], slack)
         if form > 0 and forms.parts.size:
             moved |= shrink_described(sets, forms, form, node, slack)
         if moved:
             return bound, 0.0, True
         slacks *= (slack + 1) * 2.0**-26
+    return bound, slacks if narrowed else np.inf, moved
+
+
+@step
+def settle_ranges(sets: Sets, rules: Rules, work: Work, node: Codes, count: int) -> bool:
+    """Settle the ranges that seem only to gain, or only to lose. Returns whether outer changed."""
+    moved = False
     for place in range(count):
         chain = work.open[place]
-        low = node[0, chain]
-        if work.width[chain] <= 0 and low < node[1, chain] and not rules.protected[chain]:
+        low, loses = node[0, chain], False
+        for form in range(work.values.size):
+            loses |= work.loss[form, chain] != 0
+        if low < node[1, chain] and not ((work.width[chain] and loses) or rules.protected[chain]):
             settle(sets, rules, work, node, chain)
             moved |= node[0, chain] > low
-    return bound, slacks if narrowed else np.inf, moved
+    return moved
 
 
 @step
@@ -140,7 +147,7 @@ def share_rows(
 ) -> int:
     """Apply the shared bound, and leave its best description in `shares.choice`."""
     count = span[1]
-    find_inner(sets, work, node[1], count, 0)
+    find_inner(sets, work, node, count, 0, False)
     rows, margin = gather(forms, work, shares, node, count)
     margin += work.values[0] - need
     for form in range(1, work.values.size):
@@ -212,8 +219,21 @@ def narrow(
         bound = min(bound, plain)
         if bound < need:
             return PRUNED, 0, False
-        if moved or slacks < 0.9 * last:
+        if moved or slacks < _WORTH_A_PASS * last:
             last = np.inf if moved else slacks
+            continue
+        span = list_open(sets, work, node, room)
+        sure, count, room = span
+        if count:
+            tally[EFFORT] += count * (10 + work.outer.size // 2)
+            even, moved = share_evenly(sets, forms, work, node, span, need)
+            bound = min(bound, even)
+            if bound < need:
+                return PRUNED, 0, False
+        if not moved:
+            weigh_ranges(sets, forms, work, node, count)
+            moved = settle_ranges(sets, rules, work, node, count)
+        if moved:
             continue
         wanted = sharings > 0 or (
             shares.dropping.size > 0
@@ -228,37 +248,6 @@ def narrow(
         paid = count_cuts(work, node, count) < 0.8 * before
         sharings = sharings + 1 if paid else _MOST_SHARINGS
         moved = chosen = True
-
-
-@step
-def pick_branch(
-    sets: Sets, rules: Rules, work: Work, shares: Shares, node: Codes, count: int, by_doubt: bool
-) -> tuple[int, int]:
-    """The chain to split, and the first cut of its tighter half. Chain -1 if none is open."""
-    best, widest = -1, -1.0
-    for place in range(count):
-        chain = work.open[place]
-        low, high = node[0, chain], node[1, chain]
-        width = work.width[chain] * (0.7 if rules.counted and low > sets.first[chain] else 1.0)
-        if by_doubt:
-            width = 0.0
-            for cut in range(low + 1, high + 1):
-                width += doubt(shares, cut)
-        # A split settles all of a range of two cuts, and about half of a longer one.
-        width *= 1.0 if high == low + 1 else 0.5
-        if low < high and width > widest:
-            best, widest = chain, width
-    if best < 0:
-        return best, 0
-    # Where conditions are free, a split a little past the middle gives smaller trees.
-    inner = wide(node[1, best]) - node[0, best] - 1
-    split = node[0, best] + 1 + (inner // 2 if rules.counted else 3 * inner // 5)
-    if by_doubt:
-        for split in range(node[0, best] + 1, node[1, best] + 1):
-            widest -= doubt(shares, split)
-            if widest <= 0:
-                break
-    return best, split
 
 
 @kernel
@@ -282,7 +271,7 @@ def explore(
         node = stack[depth - 1]
         tally[NODES] += 1
         bound, count, by_doubt = narrow(sets, forms, rules, work, shares, best, node, tally)
-        chain, split = pick_branch(sets, rules, work, shares, node, count, by_doubt)
+        chain, split = pick_branch(sets, forms, rules, work, shares, node, count, by_doubt)
         if chain < 0:
             depth -= 1
             continue
