@@ -153,8 +153,8 @@ def test_inexact_binaries_are_rounded(monkeypatch):
 def test_highs_takes_the_warm_start(survey, monkeypatch):
     load, first = highs.load, []
 
-    def watched(program, solver):
-        load(program, solver)
+    def watched(program, rows, solver):
+        load(program, rows, solver)
         solver.cbMipImprovingSolution += lambda e: first.append(e.data_out.objective_function_value)
         return solver
 

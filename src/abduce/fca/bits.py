@@ -102,12 +102,6 @@ def set_and(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> A
 
 
 @_intrinsic
-def set_or(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> Any:
-    """out = left | right."""
-    return _vector_loop((out, left, right), lambda b, v: b.or_(v[1], v[2]), stores=True)
-
-
-@_intrinsic
 def set_minus(_: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> Any:
     """out = left & ~right."""
     return _vector_loop((out, left, right), lambda b, v: _minus(b, v[1], v[2]), stores=True)
@@ -151,7 +145,7 @@ def _sieve(depth: int) -> Callable[..., int]:
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args[:4], arguments[:4], strict=True)
         )
-        count, start, words = *arguments[4:], rows.nitems
+        count, start, words = arguments[4], arguments[5], rows.nitems
 
         def vector(array: Any, index: Any, word: Any) -> Any:
             place = builder.gep(array.data, [builder.add(builder.mul(index, words), word)])
@@ -202,6 +196,37 @@ def exact_sum(_: Any, rows: Any, weights: Any) -> Any:
         return _call(builder, "llvm.vector.reduce.add.v8i64", _WORD, builder.load(total))
 
     return types.int64(rows, weights), generate
+
+
+@_intrinsic
+def set_ranked(_: Any, out: Any, rows: Any, ranks: Any, least: Any, most: Any) -> Any:
+    """out = those of `rows` whose rank, a byte for each slot, is from `least` to `most`."""
+    byte = ir.IntType(8)
+    ranks_of_word = ir.VectorType(byte, 64)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, source, ranked = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args[:3], arguments[:3], strict=True)
+        )
+        low, width = (
+            builder.shuffle_vector(
+                builder.insert_element(ranks_of_word(None), builder.trunc(value, byte), _WORD(0)),
+                ranks_of_word(None),
+                ir.VectorType(ir.IntType(32), 64)(None),
+            )
+            for value in (arguments[3], builder.sub(arguments[4], arguments[3]))
+        )
+        vectors = builder.bitcast(ranked.data, ranks_of_word.as_pointer())
+        with cgutils.for_range(builder, target.nitems) as loop:
+            vector = builder.load(builder.gep(vectors, [loop.index]), align=1)
+            within = builder.icmp_unsigned("<=", builder.sub(vector, low), width)
+            word = builder.load(builder.gep(source.data, [loop.index]))
+            word = builder.and_(word, builder.bitcast(within, _WORD))
+            builder.store(word, builder.gep(target.data, [loop.index]))
+        return _WORD(0)
+
+    return types.int64(out, rows, ranks, types.int64, types.int64), generate
 
 
 @_intrinsic

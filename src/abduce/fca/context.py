@@ -52,14 +52,15 @@ def _fill_depths(chains: Chains, chain: int, out: Codes) -> None:
 
 
 @kernel
-def _fill_drops(chains: Chains, levels: Ints, out: Codes) -> None:
+def _fill_extent(chains: Chains, levels: Ints, out: Mask) -> None:
+    out[:] = True
     for chain in range(levels.size):
         if levels[chain]:
             column, level = chains.column[chain], levels[chain]
             operator, value, bins = chains.operator[chain], chains.value[chain], chains.bins[column]
             codes = chains.codes[column]
             for row in range(out.size):
-                out[row] += depth(operator, value, bins, codes[row]) < level
+                out[row] &= depth(operator, value, bins, codes[row]) >= level
 
 
 @kernel
@@ -116,6 +117,7 @@ class Context:
                     codes[index] = column.spread(np.searchsorted(cuts, np.arange(size)), -1)
                     size = sizes[index] = len(cuts) + 1
                 chains += [(index, ABOVE, 0, size - 1), (index, AT_MOST, 0, size - 1)]
+        self.most_bins = int(sizes.max(initial=0))
         self.chains = Chains(codes, sizes, *np.array(chains, np.int64).reshape(-1, 4).T.copy())
 
     @property
@@ -144,15 +146,11 @@ class Context:
         _fill_depths(self.chains, int(chain), out)
         return out
 
-    def drops(self, levels: Ints) -> Codes:
-        """For each row, how many of a description's conditions it fails."""
-        out = np.zeros(self.rows, np.int32)
-        _fill_drops(self.chains, levels.astype(np.int64, copy=False), out)
-        return out
-
     def extent(self, levels: Ints) -> Mask:
         """The rows that meet a description."""
-        return np.logical_not(self.drops(levels))
+        out = np.empty(self.rows, bool)
+        _fill_extent(self.chains, levels.astype(np.int64, copy=False), out)
+        return out
 
     def intent(self, rows: Mask) -> Ints:
         """The tightest description that all these rows meet."""

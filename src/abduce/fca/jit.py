@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import event, types
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
@@ -35,8 +35,22 @@ def kernel(function: F) -> F:
 
 
 def step(function: F) -> F:
-    """Compile a function that only kernels call, into its callers."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_ALWAYS)(function))
+    """Compile a function that only kernels call, into its callers. Integers arrive as int64."""
+    compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_ALWAYS)(function)
+    resolve = compiled.get_call_template
+
+    # Left alone, numba compiles the function anew for each integer type and each constant.
+    def widened(kinds: Any, keywords: Any) -> Any:
+        plain = [numba.int64 if isinstance(k, types.Integer) else types.unliteral(k) for k in kinds]
+        return resolve(plain, keywords)
+
+    compiled.get_call_template = widened
+    return cast(F, compiled)
+
+
+def phase(function: F) -> F:
+    """A long step with one caller. It is merged into that first, and so optimised once less."""
+    return cast(F, numba.njit(inline="always", **_ALWAYS)(function))
 
 
 class _Compilations(event.Listener):  # type: ignore[misc]

@@ -7,17 +7,20 @@ one before it, less a short stretch of the chain's rows in the order in which it
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from abduce import limits
 from abduce.errors import InputError
 from abduce.fca import bits
 from abduce.fca.context import AT_MOST, UNEQUAL, Chains, Context, depth
-from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step, unsigned
+from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, phase, step, unsigned, wide
 
 # A chain stores between these many sets: as many as fit the budget.
-FEWEST_STORED, MOST_STORED, BUDGET_BYTES = 64, 256, 2**25
+FEWEST_STORED, MOST_STORED, BUDGET_BYTES = 64, 255, 2**25
 
-ALL, NONE, _MISSING, _UNUSED = range(4)
+ALL, NONE, _OBSERVED = range(3)
+# The values of a nominal column are told apart so many at a time, each by a byte above 1.
+_VALUES_AT_ONCE = 254
 
 
 class Sets(NamedTuple):
@@ -99,83 +102,91 @@ def keeps_all(sets: Sets, rows: Bits, cut: int) -> bool:
     return dropped == 0
 
 
+class _Scratch(NamedTuple):
+    rows: Codes  # [slot]: its row, or -1
+    ranks: NDArray[np.uint8]  # [slot]
+    rank_of: NDArray[np.uint8]  # [code + 1]
+    cut_of: Ints  # [code + 1]: the tightest cut that keeps it, counted from the chain's first
+    cursor: Ints  # [cut, counted likewise]
+
+
 @step
-def _map_codes(chains: Chains, sets: Sets, chain: int, out: Ints) -> None:
-    """out[code + 1] = the ordered chain's tightest cut that keeps the rows with that code."""
-    operator, bins = chains.operator[chain], chains.bins[chains.column[chain]]
-    cut = out[0] = sets.first[chain]
+def _rank_slots(codes: Codes, scratch: _Scratch) -> None:
+    """Give each slot a byte, after which a set takes one vector comparison for 64 rows."""
+    rows, ranks, rank_of = scratch.rows, scratch.ranks, scratch.rank_of
+    for slot in range(unsigned(rows.size)):
+        ranks[slot] = rank_of[unsigned(codes[unsigned(max(rows[slot], 0))] + 1)]
+
+
+@step
+def _list_drops(codes: Codes, sets: Sets, chain: int, place: int, scratch: _Scratch) -> None:
+    """Sort the slots into `order`, from `place` on, by the cut that drops them."""
+    rows, cut_of, cursor, low = scratch.rows, scratch.cut_of, scratch.cursor, sets.first[chain]
+    cursor[: sets.first[chain + 1] - low] = 0
+    for row in rows:
+        cursor[cut_of[codes[row] + 1]] += row >= 0
+    for cut in range(low, sets.first[chain + 1]):
+        sets.end[cut], dropped = place, cursor[cut - low]
+        cursor[cut - low] = place
+        place += dropped
+    for slot in range(rows.size):
+        if rows[slot] >= 0:
+            index = cut_of[codes[rows[slot]] + 1]
+            sets.order[cursor[index]] = slot
+            cursor[index] += 1
+
+
+@phase
+def _fill_ordered(chains: Chains, sets: Sets, chain: int, free: int, scratch: _Scratch) -> int:
+    """Store a chain's sets from the set `free` on. Returns how many there are."""
+    column, stride, low = chains.column[chain], sets.stride[chain], sets.first[chain]
+    bins, cuts, table = chains.bins[column], sets.first[chain + 1] - low - 1, sets.table
+    cut = scratch.cut_of[0] = scratch.rank_of[0] = 0
     for level in range(bins):
-        if cut + 1 < sets.first[chain + 1] and sets.level[cut + 1] == level:
-            cut += 1
-        out[depth(operator, 0, bins, level) + 1] = cut
+        cut += cut < cuts and sets.level[low + cut + 1] == level
+        code = depth(chains.operator[chain], 0, bins, level)
+        scratch.cut_of[code + 1], scratch.rank_of[code + 1] = cut, cut // stride
+    for cut in range(stride, cuts + 1):
+        sets.stored[low + cut] = free + cut // stride - 1
+    _rank_slots(chains.codes[column], scratch)
+    for rank in range(1, cuts // stride + 1):
+        bits.set_ranked(table[free + rank - 1], table[ALL], scratch.ranks, rank, 255)
+    return wide(cuts // stride)
 
 
 @kernel
-def _fill(chains: Chains, sets: Sets, slots: Ints, work: Ints) -> None:
-    """Fill the table and the lists. `work` has room for twice the bins of any column."""
-    table, first, stride = sets.table, sets.first, sets.stride
-    words = table.shape[1]
-    target, cursor = work[: work.size // 2], work[work.size // 2 :]
-    for slot in slots:
-        if slot >= 0:
-            bits.add(table[ALL], slot)
-    free, place, chain = _UNUSED + 1, 0, 0
-    while chain < stride.size:
-        column, operator, stop = chains.column[chain], chains.operator[chain], chain + 1
-        codes, bins, low, high = (
-            chains.codes[column],
-            chains.bins[column],
-            first[chain],
-            first[stop],
-        )
-        start = free
-        if operator > AT_MOST:
-            # One pass over a nominal column serves all its values.
-            target[: bins + 1] = _UNUSED
-            target[0] = _MISSING
-            bits.copy(table[_MISSING], table[NONE])
-            stop = chain
-            while stop < stride.size and chains.column[stop] == column:
-                if chains.operator[stop] != operator:
-                    break
-                if first[stop + 1] - first[stop] > 1:
-                    sets.stored[first[stop] + 1] = target[chains.value[stop] + 1] = free
-                    free += 1
-                stop += 1
-        else:
-            _map_codes(chains, sets, chain, target)
-            if stride[chain] > 1:
-                cursor[: high - low] = 0
-                for row in range(slots.size):
-                    cursor[target[codes[row] + 1] - low] += slots[row] >= 0
-                for cut in range(low, high):
-                    sets.end[cut], dropped = place, cursor[cut - low]
-                    cursor[cut - low] = place
-                    place += dropped
-                for row in range(slots.size):
-                    if slots[row] >= 0:
-                        index = target[codes[row] + 1] - low
-                        sets.order[cursor[index]] = slots[row]
-                        cursor[index] += 1
-            for cut in range(low, high):
-                behind = (cut - low) % stride[chain]
-                free += cut > low and behind == 0
-                sets.stored[cut] = ALL if cut - behind == low else free - 1
-                sets.begin[cut] = sets.end[cut - behind]
-            for code in range(bins + 1):
-                target[code] = max(sets.stored[target[code]], _UNUSED)
-        if free > start:
-            for row in range(slots.size):
-                if slots[row] >= 0:
-                    bits.add(table[target[codes[row] + 1]], slots[row])
-        for index in range(free - 1, start - 1, -1):
-            rows = table[index]
-            if operator == UNEQUAL:
-                bits.set_or(rows, rows, table[_MISSING], 0, words)
-                bits.set_minus(rows, table[ALL], rows, 0, words)
-            elif operator <= AT_MOST and index + 1 < free:
-                bits.set_or(rows, rows, table[index + 1], 0, words)
-        chain = stop
+def _fill(chains: Chains, sets: Sets, scratch: _Scratch) -> None:
+    """Fill the table and the lists."""
+    table, first, ranks = sets.table, sets.first, scratch.ranks
+    for slot in range(ranks.size):
+        ranks[slot] = scratch.rows[slot] >= 0
+    table[ALL] = ~np.uint64(0)
+    bits.set_ranked(table[ALL], table[ALL], ranks, 1, 1)
+    free, place, ranked = _OBSERVED + 1, 0, (-1, -1)
+    for chain in range(sets.stride.size):
+        column, operator, low = chains.column[chain], chains.operator[chain], first[chain]
+        if first[chain + 1] == low + 1:
+            continue
+        if operator <= AT_MOST:
+            free, ranked = free + _fill_ordered(chains, sets, chain, free, scratch), (-1, -1)
+            if sets.stride[chain] > 1:
+                _list_drops(chains.codes[column], sets, chain, place, scratch)
+                place += chains.codes.shape[1]
+                for cut in range(low, first[chain + 1]):
+                    sets.begin[cut] = sets.end[cut - (cut - low) % sets.stride[chain]]
+            continue
+        batch, rank = divmod(chains.value[chain], _VALUES_AT_ONCE)
+        if ranked != (column, batch):
+            ranked, scratch.rank_of[0] = (column, batch), 0
+            for code in range(chains.bins[column]):
+                own = code - batch * _VALUES_AT_ONCE
+                scratch.rank_of[code + 1] = own + 2 if 0 <= own < _VALUES_AT_ONCE else 1
+            _rank_slots(chains.codes[column], scratch)
+            bits.set_ranked(table[_OBSERVED], table[ALL], ranks, 1, 255)
+        bits.set_ranked(table[free], table[ALL], ranks, rank + 2, rank + 2)
+        if operator == UNEQUAL:
+            bits.set_minus(table[free], table[_OBSERVED], table[free], 0, table.shape[1])
+        sets.stored[low + 1], free = free, free + 1
 
 
 def every_level(context: Context) -> tuple[Ints, Ints]:
@@ -185,27 +196,29 @@ def every_level(context: Context) -> tuple[Ints, Ints]:
     return first, np.arange(first[-1]) - np.repeat(first[:-1], counts)
 
 
-def pack(context: Context, first: Ints, level: Ints, slots: Ints, words: int) -> Sets:
-    """The sets of the chosen levels, with row i at `slots[i]`, or left out where that is -1."""
-    cuts = first[1:] - first[:-1] - 1
+def pack(context: Context, first: Ints, level: Ints, rows: Codes) -> Sets:
+    """The sets of the chosen levels. `rows` has each slot's row, or -1 for none."""
+    cuts, words = first[1:] - first[:-1] - 1, len(rows) // 64
     room = BUDGET_BYTES // (8 * words * max(1, int(np.count_nonzero(cuts > FEWEST_STORED))))
-    stride = np.maximum(1, -(-cuts // min(max(room, FEWEST_STORED), MOST_STORED)))
-    count = int((cuts // stride).sum()) + _UNUSED + 1
+    stride = np.maximum(cuts - 1, 0) // min(max(room, FEWEST_STORED), MOST_STORED) + 1
+    count = int((cuts // stride).sum()) + _OBSERVED + 1
     if 8 * count * words > limits.PACKED_BYTES:
         raise InputError(
             f"The conditions would take {8 * count * words / 2**30:.0f} GiB; the limit is "
             f"{limits.PACKED_BYTES // 2**30} GiB. Leave out columns of many values with --exclude."
         )
-    stored, begin, end = np.zeros((3, len(level)), np.int64)
-    order = np.empty(np.count_nonzero(stride > 1) * len(slots), np.int32)
-    sets = Sets(first, level, stride, bits.empty_sets(count, words), stored, begin, end, order)
-    work = np.empty(2 * int(context.chains.bins.max(initial=0)) + 4, np.int64)
-    _fill(context.chains, sets, slots, work)
+    places = np.zeros((3, len(level)), np.int64)
+    order = np.empty(np.count_nonzero(stride > 1) * context.rows, np.int32)
+    table = bits.empty_sets(count, words)
+    sets = Sets(first, level, stride, table, places[0], places[1], places[2], order)
+    bins = context.most_bins + 1
+    ranks, counts = np.empty(len(rows) + bins, np.uint8), np.empty((2, bins), np.int64)
+    _fill(context.chains, sets, _Scratch(rows, ranks[bins:], ranks[:bins], counts[0], counts[1]))
     return sets
 
 
 def pack_rows(context: Context, rows: Mask) -> Sets:
     """The sets of all conditions over some of the rows, in their order."""
-    slots = np.where(rows, np.cumsum(rows) - 1, -1)
-    words = (np.count_nonzero(rows) // (64 * bits.LANES) + 1) * bits.LANES
-    return pack(context, *every_level(context), slots, int(words))
+    taken = np.flatnonzero(rows).astype(np.int32)
+    padding = 64 * bits.LANES - len(taken) % (64 * bits.LANES)
+    return pack(context, *every_level(context), np.pad(taken, (0, padding), constant_values=-1))

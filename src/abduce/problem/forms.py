@@ -9,8 +9,10 @@ high. Bounds then stay valid, and the error shrinks with the set of rows still i
 
 from typing import NamedTuple
 
+import numpy as np
+
 from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step, unsigned, wide
+from abduce.fca.jit import Bits, Codes, Floats, Ints, Mask, kernel, step, unsigned, wide
 from abduce.fca.sets import ALL, NONE, Sets, base, stretch
 
 LOSS, GAIN = 0, 1
@@ -23,6 +25,7 @@ class Forms(NamedTuple):
 
     weights: Ints  # [form, slot]
     floor: Ints  # [form]
+    mass: Floats  # [form]: its absolute weight, and at least 1
     exact: Mask  # [form]: whether its planes are
     planes: Ints  # [side]: its first plane
     mask: Bits  # [plane, word]
@@ -33,24 +36,42 @@ class Forms(NamedTuple):
 
 
 @kernel
-def fill_planes(forms: Forms) -> None:
+def place_weights(weights: Ints, rows: Codes, out: Ints) -> int:
+    """Put each slot's weight in `out`. Returns their absolute sum."""
+    mass = 0
+    for slot in range(rows.size):
+        out[slot] = weight = weights[unsigned(max(rows[slot], 0))] * (rows[slot] >= 0)
+        mass += abs(weight)
+    return mass
+
+
+@kernel
+def fill_planes(forms: Forms, everyone: Bits, signed: Bits) -> None:
+    """From the weights, fill in the planes, and the rows that any form loses, or gains, by."""
     words, plane = forms.mask.shape[1], 0
     for side in range(2 * forms.floor.size):
         weights, sign = forms.weights[side // 2], 1 - 2 * (side % 2)
-        count, start, stop = 1, words, 0
+        count, start, stop, lightest, heaviest = 1, words, 0, 1 << 62, 0
         for word in range(words):
             least, most, mask = 1 << 62, 0, 0
             for bit in range(64):
-                size = sign * weights[64 * word + bit]
+                size = sign * weights[unsigned(64 * word + bit)]
                 least, most = min(least, size if size > 0 else 1 << 62), max(most, size)
                 mask |= (size > 0) << bit
             if most:
-                start, stop = min(start, word), word + 1
+                start, stop = min(start, word - word % bits.LANES), word + 1
+                lightest, heaviest = min(lightest, least), max(heaviest, most)
                 if least < most:
                     forms.exact[side // 2] = False
                     count = 1 if side < 2 else MOST_PLANES
                 forms.unit[plane, word] = least if side < 2 and side % 2 == LOSS else most
                 forms.mask[plane, word] = mask
+                signed[side % 2, word] |= np.uint64(mask)
+        # Where all the rows of a side's words have one weight, a count is enough.
+        if lightest == heaviest and not bits.count_outside(
+            everyone, forms.mask[plane], start, stop
+        ):
+            forms.span[side, 2] = heaviest
         if count > 1:
             for word in range(start, stop):
                 unit = max(1, (forms.unit[plane, word] + _TOP - 1) // _TOP)
@@ -62,7 +83,7 @@ def fill_planes(forms: Forms) -> None:
                         forms.unit[plane + digit, word] = unit << digit
                         if units >> digit & 1:
                             bits.add(forms.mask[plane + digit], 64 * word + bit)
-        forms.span[side, 0], forms.span[side, 1] = start - start % bits.LANES, stop
+        forms.span[side, 0], forms.span[side, 1] = start, stop
         forms.planes[side + 1] = plane = plane + count
 
 

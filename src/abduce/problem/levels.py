@@ -16,18 +16,26 @@ from abduce.fca.jit import Ints, Mask, kernel, unsigned
 from abduce.problem.linear import LinearProblem
 
 WANTED, UNWANTED = 1, 2
+_FEW_BINS, _MANY_ROWS = 64, 1000
 
 
-def row_signs(weights: Sequence[NDArray[np.int64] | NDArray[np.float64]]) -> NDArray[np.uint8]:
+@kernel
+def _add_signs(weights: Ints, signs: NDArray[np.uint8]) -> None:
+    for row in range(signs.size):
+        signs[row] |= WANTED * (weights[row] > 0) + UNWANTED * (weights[row] < 0)
+
+
+def row_signs(weights: Sequence[Ints]) -> NDArray[np.uint8]:
     signs = np.zeros(len(weights[0]), np.uint8)
     for row in weights:
-        signs |= (row > 0).view(np.uint8) | (row < 0).view(np.uint8) << 1
+        _add_signs(row, signs)
     return signs
 
 
 def protected_chains(problem: LinearProblem) -> Mask:
     """The chains where a constraint may want a condition for its own sake, whatever it drops."""
-    protected = np.full(problem.context.size, any(r.per_condition > 0 for r in problem.constraints))
+    rewarded = any(row.per_condition > 0 for row in problem.constraints)
+    protected = (np.ones if rewarded else np.zeros)(problem.context.size, bool)
     for flag in problem.flags:
         protected[[chain for chain, _, _ in flag]] = True
     return protected
@@ -53,9 +61,11 @@ def _choose(
         column, operator = chains.column[chain], chains.operator[chain]
         bins = chains.bins[column]
         if chain == 0 or column != chains.column[chain - 1]:
-            tally[: bins + 1] = 0
             codes = chains.codes[column]
-            for row in range(codes.size):
+            # Large bins nearly all hold rows of both kinds, and are taken to without a count.
+            counted = bins > _FEW_BINS or codes.size < _MANY_ROWS
+            tally[: bins + 1] = 0 if counted else WANTED | UNWANTED
+            for row in range(codes.size if counted else 0):
                 place = unsigned(codes[row] + 1)
                 tally[place] = (tally[place] + (max(objective[row], 0) << 2)) | signs[row]
             positive, unwanted = 0, 0
@@ -99,7 +109,7 @@ def useful_levels(problem: LinearProblem, need: int, dominance: bool = True) -> 
     protected = protected_chains(problem) if dominance else np.ones(context.size, bool)
     first = np.empty(context.size + 1, np.int64)
     chosen = np.empty(context.conditions + context.size, np.int64)
-    tally = np.empty(int(context.chains.bins.max(initial=0)) + 1, np.int64)
+    tally = np.empty(context.most_bins + 1, np.int64)
     budget = problem.ceiling() - need
     _choose(context.chains, problem.objective.whole, signs, protected, budget, tally, first, chosen)
     return first, chosen[: first[-1]].copy()

@@ -10,7 +10,7 @@ import numpy as np
 from abduce.errors import InputError
 from abduce.fca.context import Context
 from abduce.fca.jit import Ints, Mask
-from abduce.problem.weights import CAPACITY, Weights, common_unit, rounding_room
+from abduce.problem.weights import CAPACITY, Weights, common_unit, rounding_room, sum_over
 
 # Beyond any sum of weights, and still safe to add to one.
 INFINITY = 2**61
@@ -67,7 +67,7 @@ class Inequality:
     def holds(self, levels: Ints, extent: Mask) -> bool:
         described = sum(weight for flag, weight in self.flags.items() if raised(flag, levels))
         length = self.per_condition * int(np.count_nonzero(levels))
-        return int(self.rows @ extent) + described + length >= self.floor
+        return sum_over(self.rows, extent) + described + length >= self.floor
 
 
 def raised(flag: Flag, levels: Ints) -> bool:
@@ -98,6 +98,10 @@ class LinearProblem:
     def subject_to(self, *constraints: Inequality) -> "LinearProblem":
         return replace(self, constraints=self.constraints + constraints)
 
+    def reaching(self, need: int) -> Inequality:
+        """The constraint that the objective is at least `need`."""
+        return Inequality(self.objective.whole, need)
+
     def non_empty(self) -> "LinearProblem":
         return self.subject_to(Inequality(np.ones(self.context.rows, np.int64), 1))
 
@@ -109,8 +113,9 @@ class LinearProblem:
         """
         if need > 0:
             return self
-        whole = self.candidate(self.context.nothing())
-        harmless = whole is not None and whole.value >= max(need, -self.objective.tolerance)
+        harmless = self.objective.net >= max(need, -self.objective.tolerance)
+        if harmless and self.constraints:
+            harmless = self.candidate(self.context.nothing()) is not None
         return self if harmless else self.non_empty()
 
     @property
@@ -136,7 +141,7 @@ class LinearProblem:
         extent = self.context.extent(levels)
         if not extent.any() or not all(row.holds(levels, extent) for row in self.constraints):
             return None
-        return Candidate(levels, int(self.objective.whole @ extent))
+        return Candidate(levels, sum_over(self.objective.whole, extent))
 
     def beats(self, new: Candidate, old: Candidate | None) -> bool:
         """Whether `new` scores higher or, under a length limit, the same with fewer conditions."""
@@ -155,7 +160,7 @@ class LinearProblem:
 
     def ceiling(self) -> int:
         """A bound that needs no search: the weight of all positive rows."""
-        return (self.objective.mass + int(self.objective.whole.sum())) // 2
+        return (self.objective.mass + self.objective.net) // 2
 
 
 def rows_only(form: Form) -> Weights:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, Floats, Ints, Mask
-from abduce.fca.sets import Sets, pack
-from abduce.problem.forms import GAIN, LOSS, MOST_PLANES, Forms, fill_planes
-from abduce.problem.levels import UNWANTED, WANTED, protected_chains, row_signs, useful_levels
+from abduce.fca.jit import Bits, Codes, Ints, Mask
+from abduce.fca.sets import ALL, Sets, pack
+from abduce.problem.forms import MOST_PLANES, Forms, fill_planes, place_weights
+from abduce.problem.levels import protected_chains, useful_levels
 from abduce.problem.linear import INFINITY, Candidate, Inequality, LinearProblem
 
 # Real weights fall into about this many classes a side, each starting a new word.
@@ -30,7 +30,7 @@ class Rules(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Packed:
     problem: LinearProblem
-    slots: Ints
+    rows: Codes  # [slot]: its row, or -1
     sets: Sets
     forms: Forms
     rules: Rules
@@ -42,12 +42,6 @@ class Packed:
     def root(self) -> Codes:
         """The loosest and the tightest cut of each chain."""
         return np.array([self.sets.first[:-1], self.sets.first[1:] - 1], np.int32)
-
-    def masses(self) -> Floats:
-        """Each form's absolute weight, and at least 1."""
-        forms = self.forms
-        masses: Floats = np.abs(forms.weights).sum(axis=1) + np.abs(forms.terms).sum(axis=1) + 1.0
-        return masses
 
     def candidate(self, cuts: Codes, value: int) -> Candidate:
         return Candidate(self.sets.level[cuts], value)
@@ -68,34 +62,35 @@ def _class_starts(sizes: Ints) -> Ints:
         shares, mass = np.arange(1, _CLASSES // 2) * 2 / _CLASSES, np.cumsum(sizes)
         by_count = (shares * len(sizes)).astype(np.int64)
         changes = np.union1d(by_count, np.searchsorted(mass, shares * mass[-1]))
-    return np.concatenate(([0], changes, [len(sizes)]))
+    return changes
 
 
-def lay_out(objective: Ints) -> tuple[Ints, int]:
-    """A slot for each row, positive rows first and similar weights together; and the words."""
-    slots, word = np.empty(len(objective), np.int64), 0
-    for side in (objective > 0, objective <= 0):
-        rows = np.flatnonzero(side)
-        sizes = np.abs(objective[rows])
-        if len(rows) and sizes.min() < sizes.max():
+def lay_out(objective: Ints) -> Codes:
+    """Each slot's row or -1: the positive rows first, and similar weights together."""
+    placed, slot, positive = [], 0, objective > 0
+    for side in (positive, ~positive):
+        [rows] = side.nonzero()
+        classes = [rows]
+        if len(rows) and np.count_nonzero(objective == objective[rows[0]]) < len(rows):
+            sizes = np.abs(objective[rows])
             order = np.argsort(sizes, kind="stable")
-            counts = np.diff(_class_starts(sizes[order]))
-            words = -(-counts // 64)
-            shifts = 64 * (word + np.cumsum(words) - words) - (np.cumsum(counts) - counts)
-            slots[rows[order]] = np.arange(len(rows)) + np.repeat(shifts, counts)
-            word += int(words.sum())
-        else:
-            slots[rows] = np.arange(64 * word, 64 * word + len(rows))
-            word += -(-len(rows) // 64)
-        word += -word % bits.LANES
-    return slots, word
+            classes = np.split(rows[order], _class_starts(sizes[order]))
+        for rows in classes:
+            placed.append((slot, rows))
+            slot += len(rows) + -len(rows) % 64
+        slot += -slot % (64 * bits.LANES)
+    laid = np.full(slot, -1, np.int32)
+    for slot, rows in placed:
+        laid[slot : slot + len(rows)] = rows
+    return laid
 
 
-def _forms(rows: list[Inequality], sets: Sets, slots: Ints) -> Forms:
-    count, words = len(rows), sets.table.shape[1]
-    weights = bits.empty_sets(count, 64 * words).view(np.int64)
-    for form, row in enumerate(rows):
-        weights[form, slots] = row.rows
+def _forms(rows: list[Inequality], sets: Sets, laid: Codes) -> tuple[Forms, Bits]:
+    """The forms; and the wanted rows, with the unwanted ones."""
+    count, planes = len(rows), 2 + 2 * MOST_PLANES * (len(rows) - 1)
+    block = bits.empty_sets(2 + 2 * planes + 64 * count, sets.table.shape[1])
+    signed, masks, numbers = block[:2], block[2 : 2 + planes], block[2 + planes :].view(np.int64)
+    weights = numbers[planes:].reshape(count, -1)
     flags = list(dict.fromkeys(flag for row in rows for flag in row.flags))
     terms = [[*(row.flags.get(flag, 0) for flag in flags), row.per_condition] for row in rows]
     parts = []
@@ -105,44 +100,40 @@ def _forms(rows: list[Inequality], sets: Sets, slots: Ints) -> Forms:
             own = sets.level[start : sets.first[chain + 1]]
             least, past = start + np.searchsorted(own, [low, high + 1])
             parts.append((index, chain, least, past - 1))
-    planes = 2 + 2 * MOST_PLANES * (count - 1)
+    masses = [
+        place_weights(row.rows, laid, weights[form]) + sum(map(abs, terms[form])) + 1.0
+        for form, row in enumerate(rows)
+    ]
     forms = Forms(
         weights,
         np.array([row.floor for row in rows], np.int64),
+        np.array(masses),
         np.ones(count, bool),
         np.zeros(2 * count + 1, np.int64),
-        bits.empty_sets(planes, words),
-        bits.empty_sets(planes, words).view(np.int64),
+        masks,
+        numbers[:planes],
         np.zeros((2 * count, 3), np.int64),
         np.array(terms, np.int64),
         np.array(parts, np.int64).reshape(-1, 4),
     )
-    fill_planes(forms)
-    # Each side of the objective has words of its own. With one weight there, a count is enough.
-    for side in (LOSS, GAIN):
-        units = forms.unit[side, forms.span[side, 0] : forms.span[side, 1]]
-        plain = len(units) and forms.exact[0] and units.min() == units.max() and rows[0].rows.all()
-        forms.span[side, 2] = units[0] if plain else 0
-    return forms
+    fill_planes(forms, sets.table[ALL], signed)
+    return forms, signed
 
 
 def pack_problem(problem: LinearProblem, need: int = -INFINITY, dominance: bool = True) -> Packed:
     """Pack the part of a problem from which the objective can reach `need`."""
     problem = problem.guarded(need)
     context, objective = problem.context, problem.objective
-    rows = [Inequality(objective.whole, need), *problem.constraints]
-    slots, words = lay_out(objective.whole)
-    sets = pack(context, *useful_levels(problem, need, dominance), slots, words)
-    placed = np.zeros(64 * words, np.uint8)
-    placed[slots] = row_signs([row.rows for row in rows])
-    signed = np.packbits([placed & WANTED, placed & UNWANTED], axis=1, bitorder="little")
+    rows, laid = [problem.reaching(need), *problem.constraints], lay_out(objective.whole)
+    sets = pack(context, *useful_levels(problem, need, dominance), laid)
+    forms, signed = _forms(rows, sets, laid)
     limit = problem.max_conditions
     rules = Rules(
         context.size if limit is None else min(limit, context.size),
         limit is not None,
         limit is not None or any(row.per_condition for row in rows),
         objective.tolerance,
-        signed.view(np.uint64),
+        signed,
         protected_chains(problem),
     )
-    return Packed(problem, slots, sets, _forms(rows, sets, slots), rules)
+    return Packed(problem, laid, sets, forms, rules)

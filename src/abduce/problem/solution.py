@@ -17,14 +17,14 @@ from abduce.fca.table import Source
 from abduce.problem.binding import Binding
 from abduce.problem.problem import Problem
 from abduce.problem.quality import quality_of
-from abduce.problem.weights import Weights
+from abduce.problem.weights import Weights, sum_over
 
 Status = Literal["optimal", "infeasible", "time_limit", "interrupted"]
 
 
 def share(weights: Weights, rows: Mask) -> float:
     """A sum of weights, with rounding noise shown as 0."""
-    whole = int(weights.whole @ rows)
+    whole = sum_over(weights.whole, rows)
     return float(whole * weights.unit) if abs(whole) > weights.tolerance else 0.0
 
 

@@ -12,13 +12,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from abduce.fca.jit import Floats, Ints, Mask
+from abduce.fca.jit import Floats, Ints, Mask, kernel
 
 # Absolute sums stay below this: exact in a double, and with room in an int64 for summed bounds.
 CAPACITY = 2**52
 # For figures that pass through floating point after the sums: HiGHS, and curved qualities.
 TOLERANCE = 1e-9
 _MOST_DECIMALS = 9
+
+
+@kernel
+def sum_over(weights: Ints, rows: Mask) -> int:
+    """`weights @ rows`, which NumPy would first convert to integers, and then not vectorise."""
+    total = 0
+    for row in range(rows.size):
+        total += weights[row] * rows[row]
+    return total
 
 
 def rounding_room(rows: int) -> int:
@@ -72,6 +81,10 @@ class Weights:
     def mass(self) -> int:
         return int(np.abs(self.whole).sum())
 
+    @cached_property
+    def net(self) -> int:
+        return int(self.whole.sum())
+
     @property
     def exact(self) -> bool:
         return self.tolerance == 0
@@ -82,7 +95,7 @@ class Weights:
         return np.multiply(self.whole, float(self.unit), dtype=np.float64)
 
     def total(self, rows: Mask) -> Fraction:
-        return int(self.whole @ rows) * self.unit
+        return sum_over(self.whole, rows) * self.unit
 
     def times(self, other: "Weights") -> "Weights":
         """The row-wise product."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from abduce.fca import bits
 from abduce.fca.context import Chains
-from abduce.fca.jit import Bits, Codes, Floats, Ints, kernel, step, wide
+from abduce.fca.jit import Bits, Codes, Floats, Ints, kernel, phase, step, wide
 from abduce.fca.sets import Sets, extent
 from abduce.problem.forms import GAIN, LOSS, Forms, described, dropped, evaluate
 from abduce.problem.incumbent import FOUND, Incumbent, offer, to_beat
@@ -55,7 +55,7 @@ def _merit(sets: Sets, forms: Forms, at: Climber, low: int, cut: int) -> float:
     return merit
 
 
-@step
+@phase
 def _best_addition(
     sets: Sets, forms: Forms, at: Climber, menu: Codes, free: bool
 ) -> tuple[int, int]:
@@ -93,7 +93,7 @@ def _best_addition(
     return best_chain, best_cut
 
 
-@step
+@phase
 def _climb(
     sets: Sets, forms: Forms, rules: Rules, at: Climber, best: Incumbent, menu: Codes, free: bool
 ) -> None:
@@ -173,7 +173,7 @@ def warm_start(
     incumbent = to_beat(packed, best, need)
     if best is not None:
         incumbent.cuts[:] = packed.cuts(best.levels)
-    price = _PENALTY / packed.masses()
+    price = _PENALTY / forms.mass
     price[0] /= _PENALTY
     [rows] = bits.empty_sets(1, packed.words)
     at = Climber(packed.root()[0], rows, np.zeros(len(price), np.int64), price)
@@ -185,7 +185,7 @@ def warm_start(
         at,
         incumbent,
         new_concept(sets),
-        np.flatnonzero(problem.objective.whole > 0),
+        (problem.objective.whole > 0).nonzero()[0],
         random_state(*seed),
         runs,
         best is not None,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from abduce.fca.sets import every_level
-from abduce.problem.linear import INFINITY, Candidate, Inequality, LinearProblem
+from abduce.problem.linear import INFINITY, Candidate, LinearProblem
 from abduce.problem.packed import pack_problem
 from abduce.sampling.warm_start import warm_start
 from abduce.solvers.control import Control, Outcome
@@ -15,7 +15,7 @@ from abduce.solvers.search.driver import FIRST_RUNS, search
 
 def _by_highs(problem: LinearProblem, control: Control, need: int) -> Outcome:
     if need > -INFINITY:
-        problem = problem.subject_to(Inequality(problem.objective.whole, need))
+        problem = problem.subject_to(problem.reaching(need))
     if control.options.presolve:
         choices, best = presolve(problem, control)
     else:

@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from abduce.fca.context import used_chains
-from abduce.fca.jit import Codes, Ints, Mask, now
+from abduce.fca.context import Chains, Context, depth
+from abduce.fca.jit import Codes, Ints, Mask, kernel, now, step
 from abduce.problem.levels import useful_levels
 from abduce.problem.linear import Candidate, LinearProblem
-from abduce.problem.weights import Weights
+from abduce.problem.weights import Weights, sum_over
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices, Program
 from abduce.solvers.program.highs import Prover
 from abduce.solvers.search.driver import search
 
-_ROWS_AT_ONCE, _LOOKED_AT = 100, 1000
+_ROWS_AT_ONCE, _COVERED = 100, 2**30
 # A solve that was stopped still gets this long to shorten its description.
 _GRACE_SECONDS = 0.5
 
@@ -30,25 +30,58 @@ class Shortened:
     program: tuple[int, int] | None
 
 
-def _hardest(problem: LinearProblem, intent: Ints, drops: Codes, among: Mask) -> Ints:
-    """Of these rows, those that the fewest conditions of the intent drop, without repeats."""
-    rows, count = np.flatnonzero(among), _LOOKED_AT
-    if len(rows) > count:
-        # Rows spread evenly over the table show the common patterns, which may be few.
-        most = np.searchsorted(np.cumsum(np.bincount(drops[rows])), count // 2)
-        rows = np.concatenate((rows[drops[rows] <= most][:count], rows[:: 4 * len(rows) // count]))
-    rows = rows[np.argsort(drops[rows], kind="stable")]
-    part, key = problem.context.part(rows, intent), np.zeros(len(rows), np.int64)
-    for chain in used_chains(intent):
-        key = key * 0x5851F42D4C957F2D + (part.depths(chain) < int(intent[chain]))
-    return rows[np.sort(np.unique(key, return_index=True)[1])[:_ROWS_AT_ONCE]]
+@step
+def _count_drops(chains: Chains, intent: Ints, chain: int, counts: Codes) -> None:
+    column, level = chains.column[chain], intent[chain]
+    operator, value, bins = chains.operator[chain], chains.value[chain], chains.bins[column]
+    codes = chains.codes[column]
+    for row in range(counts.size):
+        counts[row] += depth(operator, value, bins, codes[row]) < level
+
+
+@kernel
+def _fill_hardest(chains: Chains, intent: Ints, among: Mask, work: Codes, out: Ints) -> int:
+    drops, shared = work[0], work[1]
+    for row in range(drops.size):
+        drops[row] = 0 if among[row] else _COVERED
+    for chain in range(intent.size):
+        if intent[chain]:
+            _count_drops(chains, intent, chain, drops)
+    for count in range(out.size):
+        fewest, hardest = np.int32(_COVERED), 0
+        for row in range(drops.size):
+            fewest = min(fewest, drops[row])
+        if fewest == _COVERED:
+            return count
+        while drops[hardest] > fewest:
+            hardest += 1
+        out[count], shared[:] = hardest, 0
+        for chain in range(intent.size):
+            column = chains.column[chain]
+            bins, code = chains.bins[column], chains.codes[column, hardest]
+            if depth(chains.operator[chain], chains.value[chain], bins, code) < intent[chain]:
+                _count_drops(chains, intent, chain, shared)
+        for row in range(drops.size):
+            drops[row] = _COVERED if shared[row] == fewest else drops[row]
+    return out.size
+
+
+def _hardest(context: Context, intent: Ints, among: Mask) -> Ints:
+    """Of these rows, those that the fewest conditions of the intent drop.
+
+    A row is left out if every condition that drops one of those before it drops it too.
+    """
+    rows, work = np.empty(_ROWS_AT_ONCE, np.int64), np.empty((2, context.rows), np.int32)
+    return rows[: _fill_hardest(context.chains, intent, among, work, rows)]
 
 
 def _core(problem: LinearProblem, extent: Mask, intent: Ints, outside: Ints) -> LinearProblem:
     """The problem whose optimum, 1, is reached by the descriptions that keep `outside` out."""
     rows = np.concatenate(([extent.argmax()], outside))
     inside = (np.arange(len(rows)) == 0).astype(np.int64)
-    constraints = [replace(row, rows=inside * (row.rows @ extent)) for row in problem.constraints]
+    constraints = [
+        replace(row, rows=inside * sum_over(row.rows, extent)) for row in problem.constraints
+    ]
     limit = problem.context.size if problem.max_conditions is None else problem.max_conditions
     context = problem.context.part(rows, intent)
     return LinearProblem(context, Weights(2 * inside - 1), tuple(constraints), limit)
@@ -61,13 +94,14 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
         control = Control(control.options, deadline=now() + _GRACE_SECONDS)
     extent = context.extent(best.levels)
     intent = context.intent(extent)
-    drops = context.drops(intent)
-    outside, program = _hardest(problem, intent, drops, ~extent), None
+    outside, program = _hardest(context, intent, ~extent), None
     while True:
         core = _core(problem, extent, intent, outside)
         start = core.candidate(np.minimum(intent, problem.leeway(best.levels)[1]))
         if by_highs:
-            prover = Prover(Program(core, Choices.among(*useful_levels(core, 1))), control, start)
+            prover = Prover(
+                Program(core, Choices.among(*useful_levels(core, 1)), merge=False), control, start
+            )
             stopped, program = prover.shorten(), prover.program.size
             found = prover.best
         else:
@@ -83,4 +117,4 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
             return Shortened(checked, stopped is None, program)
         if stopped:
             return Shortened(best, False, program)
-        outside = np.concatenate((outside, _hardest(problem, intent, drops, leaked)))
+        outside = np.concatenate((outside, _hardest(context, intent, leaked)))

@@ -39,7 +39,7 @@ def best_for_quality(
         outcome = optimise(linear, control, need=need)
         return outcome, *valued(problem, linear, outcome)
     if need > -INFINITY:
-        linear = linear.subject_to(Inequality(linear.objective.whole, need))
+        linear = linear.subject_to(linear.reaching(need))
     return best_on_hull(linear, problem.binding.cases, quality, control)
 
 

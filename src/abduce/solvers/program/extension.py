@@ -126,7 +126,7 @@ def solve_extended(
     def by_highs(choices: Choices, need: int) -> tuple[Outcome, Floats | None]:
         levelled = problem if need > 0 else problem.non_empty()
         if need > -INFINITY:
-            levelled = levelled.subject_to(Inequality(problem.objective.whole, need))
+            levelled = levelled.subject_to(problem.reaching(need))
         prover = _ExtendedProver(levelled, choices, extension, control)
         outcome = prover.solve(shortest=True)
         return outcome, None if prover.values is None else prover.own_values(prover.values)

@@ -10,12 +10,12 @@ import numpy as np
 
 from abduce.errors import InputError
 from abduce.fca.jit import Floats, Ints, now
-from abduce.problem.linear import INFINITY, Candidate, Inequality
+from abduce.problem.linear import INFINITY, Candidate
 from abduce.problem.solution import Status
 from abduce.problem.weights import TOLERANCE
 from abduce.solvers.control import Control, Outcome, conclude
 from abduce.solvers.program.formulation import Program
-from abduce.solvers.program.matrix import Matrix, total
+from abduce.solvers.program.matrix import Matrix, Rows, total
 
 _OPTIONS = {
     "output_flag": False,
@@ -28,6 +28,8 @@ _OPTIONS = {
 _FINISHED = ("kOptimal", "kInfeasible", "kModelEmpty")
 # All but such small programs with mild coefficients run in a thread, which can be left behind.
 _SMALL = 500
+# With so few variables, presolving or watching would take longer than the solve.
+_TINY = 64
 # Making a HiGHS object takes as long as a small solve, so each thread keeps one for those.
 _kept = threading.local()
 
@@ -45,24 +47,23 @@ def new_highs() -> Any:
     return highs
 
 
-def load(program: Matrix, highs: Any) -> Any:
-    """Put the program into a HiGHS object, and return that."""
-    starts, variables, values = program.compressed()
+def load(program: Matrix, rows: Rows, highs: Any) -> Any:
+    """Put a program with these rows into a HiGHS object, and return that."""
     status = highs.passModel(
         len(program.lower),
-        len(starts) - 1,
-        len(values),
+        len(rows.lengths),
+        len(rows.values),
         highspy.MatrixFormat.kRowwise,
         highspy.ObjSense.kMaximize,
         program.cost[2],
         program.dense(program.cost),
         program.lower,
         program.upper,
-        np.concatenate(program.row_lower),
-        np.concatenate(program.row_upper),
-        starts.astype(np.int32),
-        variables.astype(np.int32),
-        values,
+        rows.lower,
+        rows.upper,
+        rows.starts(),
+        rows.variables,
+        rows.values,
         program.integer.astype(np.int32),
     )
     if status == highspy.HighsStatus.kError:
@@ -79,13 +80,17 @@ def set_options(highs: Any, options: dict[str, Any]) -> None:
 
 def run(program: Matrix, control: Control, start: Floats | None, gap: float, unit: float) -> Run:
     """Solve until the bound is within `gap`. Progress shows the objective times `unit`."""
-    small = len(program.lower) <= _SMALL and program.spread <= 1e5
+    rows = program.rows()
+    sizes = np.abs(rows.values)
+    small = len(program.lower) <= _SMALL and sizes.max(initial=1) <= 1e5 * sizes.min(initial=1)
+    tiny = small and len(program.lower) <= _TINY
     if small and not hasattr(_kept, "highs"):
         _kept.highs = new_highs()
-    highs = load(program, _kept.highs if small else new_highs())
+    highs = load(program, rows, _kept.highs if small else new_highs())
     seconds = max(control.deadline - now(), 1e-3)
     seed = control.options.seed % 2**31
-    set_options(highs, {"mip_abs_gap": gap, "time_limit": seconds, "random_seed": seed})
+    options = {"mip_abs_gap": gap, "time_limit": seconds, "random_seed": seed}
+    set_options(highs, options | {"presolve": "off" if tiny else "choose"})
     if start is not None:
         # This comes last: any later change to the model would discard the start.
         solution = highspy.HighsSolution()
@@ -109,13 +114,16 @@ def run(program: Matrix, control: Control, start: Floats | None, gap: float, uni
         else:
             control.tell("HiGHS", f"working on {len(program.lower):,} variables")
 
-    highs.cbMipInterrupt += watch
-    if small:
+    if tiny:
+        highs.run()
+    elif small:
+        highs.cbMipInterrupt += watch
         try:
             highs.run()
         finally:
             highs.cbMipInterrupt -= watch
     else:
+        highs.cbMipInterrupt += watch
         worker = threading.Thread(target=highs.run, daemon=True)
         worker.start()
         while worker.is_alive() and not control.stopped():
@@ -182,11 +190,12 @@ class Prover:
         program, problem, best = self.program, self.program.problem, self.best
         assert best is not None
         least = problem.least(best, -INFINITY)
-        program.add_inequality(Inequality(problem.objective.whole, least))
+        program.add_inequality(problem.reaching(least))
         program.cost = total([(-1, program.length())])
         while True:
             answer = run(program, self.control, self.start(), 0.5, 0)
-            if answer.values is not None:
+            # What is no shorter would not be taken, and needs no check.
+            if answer.values is not None and answer.bound > 0.5 - best.length:
                 levels = program.levels(answer.values)
                 found = self.check(levels, answer.values)
                 if found is None or found.value < least:

@@ -1,27 +1,39 @@
-"""A sparse mixed-integer program, built up row by row."""
+"""A sparse mixed-integer program, built up in blocks of rows."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from abduce.fca.jit import Floats, Ints
+from abduce.fca.jit import Codes, Floats, Ints
 
 # A linear expression: its variables, their coefficients, and a constant.
 Linear = tuple[Ints, Floats, float]
 
 
+class Rows(NamedTuple):
+    """Rows, compressed: their entries one row after another."""
+
+    lengths: Codes
+    lower: Floats
+    upper: Floats
+    variables: Codes
+    values: Floats
+
+    def starts(self) -> Codes:
+        starts: Codes = self.lengths.cumsum(dtype=np.int32) - self.lengths
+        return starts
+
+
 class Matrix:
     """Maximise `cost` over variables within bounds, subject to rows within bounds."""
 
-    def __init__(self) -> None:
-        self.lower, self.upper = np.zeros(0), np.zeros(0)
-        self.integer = np.zeros(0, bool)
-        self.row_lower: list[Floats] = []
-        self.row_upper: list[Floats] = []
-        self._entries = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
-        self._height = 0
+    def __init__(self, binaries: int = 0, shares: int = 0) -> None:
+        """It starts with some variables from 0 to 1, of which the first are whole."""
+        self.lower, self.upper = np.zeros(binaries + shares), np.ones(binaries + shares)
+        self.integer = np.arange(binaries + shares) < binaries
+        self.blocks: list[tuple[ArrayLike, ...]] = []
         self.cost: Linear = (np.zeros(0, np.int64), np.zeros(0), 0.0)
 
     def add_variables(
@@ -34,38 +46,30 @@ class Matrix:
         return np.arange(start, start + count)
 
     def add_rows(
-        self, count: int, lower: float, upper: float, *entries: tuple[Any, Any, Any]
+        self, count: int, lower: float, upper: float, *entries: tuple[Ints, Ints, float]
     ) -> None:
-        """`count` rows. Each of `entries` holds rows (counted from 0), variables and values."""
-        for rows, variables, values in entries if count else ():
-            shape = len(variables)
-            self._entries.append(
-                (np.full(shape, rows) + self._height, variables, np.full(shape, values, float))
-            )
-        self.row_lower.append(np.full(count, lower, float))
-        self.row_upper.append(np.full(count, upper, float))
-        self._height += count
+        """`count` rows. Each of `entries` holds rows (counted from 0), variables and a value."""
+        filled = [
+            (rows, variables, np.full(len(rows), value)) for rows, variables, value in entries
+        ]
+        rows, variables, values = map(np.concatenate, zip(*filled, strict=True))
+        order, lengths = np.argsort(rows, kind="stable"), np.bincount(rows, minlength=count)
+        bounds = np.full(count, lower), np.full(count, upper)
+        self.blocks.append((lengths, *bounds, variables[order], values[order]))
 
     def add_row(self, linear: Linear, lower: float, upper: float) -> None:
         values, constant = self.dense(linear), linear[2]
-        variables = np.flatnonzero(values)
-        self.add_rows(1, lower - constant, upper - constant, (0, variables, values[variables]))
+        [variables] = values.nonzero()
+        bounds = [lower - constant], [upper - constant]
+        self.blocks.append(([len(variables)], *bounds, variables, values[variables]))
 
-    @property
-    def spread(self) -> float:
-        """The largest coefficient over the smallest."""
-        sizes = np.abs(np.concatenate([values for _, _, values in self._entries]))
-        return float(sizes.max(initial=1) / sizes.min(initial=1))
-
-    def compressed(self) -> tuple[Ints, Ints, Floats]:
-        """The rows, compressed: where each starts, its variables, and its coefficients."""
-        rows, variables, values = (np.concatenate(p) for p in zip(*self._entries, strict=True))
-        order = np.argsort(rows, kind="stable")
-        starts = np.searchsorted(rows[order], np.arange(self._height + 1))
-        return starts, variables[order], values[order]
+    def rows(self) -> Rows:
+        kinds = np.int32, float, float, np.int32, float
+        parts: Any = zip(zip(*self.blocks, strict=True), kinds, strict=True)
+        return Rows(*(np.concatenate(part, dtype=kind) for part, kind in parts))
 
     def dense(self, linear: Linear) -> Floats:
-        return np.bincount(linear[0], linear[1], len(self.lower)).astype(np.float64)
+        return np.bincount(linear[0], linear[1], len(self.lower)).astype(np.float64, copy=False)
 
 
 def total(terms: Sequence[tuple[float, Linear]]) -> Linear:

@@ -39,7 +39,7 @@ class Whole:
         self.problem, self.linear = problem, linear
         context = linear.context
         self.program = program = Program(
-            linear.non_empty(), Choices.among(*every_level(context)), every_row=True
+            linear.non_empty(), Choices.among(*every_level(context)), merge=False, both_sides=True
         )
         program.cost = (program.s, linear.objective.floats(), 0.0)
         self.uses: dict[str, Linear] = {}
@@ -67,14 +67,11 @@ class Whole:
         return [f"{kind}_{index}" for kind, count in self.counts.items() for index in range(count)]
 
     def rows(self) -> Iterator[tuple[list[int], list[float], float, float]]:
-        starts, variables, values = (part.tolist() for part in self.program.compressed())
-        lower, upper = (
-            np.concatenate(self.program.row_lower),
-            np.concatenate(self.program.row_upper),
-        )
-        for row, bounds in enumerate(zip(lower.tolist(), upper.tolist(), strict=True)):
-            span = slice(starts[row], starts[row + 1])
-            yield variables[span], values[span], *bounds
+        rows = self.program.rows()
+        variables, values = rows.variables.tolist(), rows.values.tolist()
+        heads = (part.tolist() for part in (rows.starts(), rows.lengths, rows.lower, rows.upper))
+        for start, length, lower, upper in zip(*heads, strict=True):
+            yield variables[start : start + length], values[start : start + length], lower, upper
 
     def express(self, expression: Expression) -> Linear:
         form = self.problem.binding.form(Expression.of(expression))
@@ -132,7 +129,7 @@ class Whole:
 
     def write(self, path: str) -> None:
         """As MPS or LP, by the path's ending."""
-        highs = load(self.program, new_highs())
+        highs = load(self.program, self.program.rows(), new_highs())
         for place, name in enumerate(self.names()):
             highs.passColName(place, name)
         if highs.writeModel(path).name == "kError":

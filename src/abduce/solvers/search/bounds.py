@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, Floats, Ints, step, unsigned, wide
+from abduce.fca.jit import Bits, Codes, Floats, Ints, phase, step, unsigned, wide
 from abduce.fca.sets import NONE, Sets, grain, keeps_all, snap, stretch
 from abduce.problem.forms import GAIN, LOSS, Forms, between, described, dropped
 from abduce.problem.packed import Rules
@@ -117,7 +117,7 @@ def rank_gains(work: Work, gains: NDArray[Any], top: NDArray[Any], span: Span) -
     return total
 
 
-@step
+@phase
 def shrink_optional(
     sets: Sets, forms: Forms, work: Work, form: int, node: Codes, span: Span, slack: int
 ) -> int:
@@ -179,7 +179,7 @@ def shrink_described(sets: Sets, forms: Forms, form: int, node: Codes, slack: in
     return moved
 
 
-@step
+@phase
 def settle(sets: Sets, rules: Rules, work: Work, node: Codes, chain: int) -> None:
     """Fix a chain whose range drops no unwanted row, or no wanted one, at its better end."""
     for end in range(2):

@@ -4,7 +4,7 @@ A bound errs by what the ranges seem to gain, so the range that gains the most i
 gain. On the standard tables that leaves up to 100 times fewer nodes than going by its loss.
 """
 
-from abduce.fca.jit import Codes, step, wide
+from abduce.fca.jit import Codes, phase, step, wide
 from abduce.fca.sets import Sets, grain, snap
 from abduce.problem.forms import GAIN, Forms, dropped
 from abduce.problem.packed import Rules
@@ -27,7 +27,7 @@ def weigh_ranges(sets: Sets, forms: Forms, work: Work, node: Codes, count: int) 
         work.width[chain] = width
 
 
-@step
+@phase
 def _halve_gain(sets: Sets, forms: Forms, work: Work, chain: int, low: int, high: int) -> int:
     """About the first cut of a range that has the looser half's share of the objective's gain."""
     size, poor, enough, cut, least = grain(sets, chain, low, high), low, high, high, 0.0

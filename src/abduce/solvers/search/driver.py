@@ -23,7 +23,7 @@ from abduce.solvers.search.explorer import (
     Node,
 )
 
-_TASKS, _NODES_PER_TASK = 32, 4
+_TASKS, _NODES_PER_TASK, _NODES_AT_FIRST = 32, 4, 32
 # In units of effort: a task, what handing one out costs, and a search that counts as long.
 _TASK_EFFORT, _TASK_OVERHEAD, _LONG_RUN = 20_000_000, 100_000, 2_000_000_000
 _PATIENCE = 30  # effort for each row and chain, before the shared bound is considered
@@ -31,6 +31,7 @@ _DIVES_PER_SPLIT = 30  # effort on dives, for each unit on splitting the loosest
 _STRONG_SIGNAL = 0.25  # a share of the objective's positive weight
 _POOL_BYTES = 2**27
 FIRST_RUNS, LATER_RUNS = 16, 40
+_OPENING_RUNS, _OPENING_EFFORT = 2, 4_000_000
 # Tables of more rows x chains than this have smoother scores, and dearer runs.
 _MANY_CELLS, _RUNS_ON_MANY = 2_000_000, 6
 
@@ -58,8 +59,9 @@ class Search:
         self.pool: list[Node] = [(self.bound, packed.root())]
 
     def sample(self, runs: int) -> None:
-        seed = self.control.options.seed
-        self.keep(warm_start(self.explorer.packed, self.best, self.need, runs, seed, self.nodes))
+        if runs > 0:
+            seed = self.control.options.seed, self.nodes
+            self.keep(warm_start(self.explorer.packed, self.best, self.need, runs, *seed))
 
     def keep(self, found: Candidate | None) -> None:
         if found is not None and self.problem.beats(found, self.best):
@@ -69,14 +71,16 @@ class Search:
     def answered(self) -> bool:
         return not self.pool or (self.first_will_do and self.best is not None)
 
-    def round(self, nodes: int, effort: int, each: Callable[..., Iterable[Explored]]) -> None:
+    def round(
+        self, nodes: int, effort: int, each: Callable[..., Iterable[Explored]], tasks: int = _TASKS
+    ) -> None:
         count = min(len(self.pool), nodes)
         if len(self.pool) * (self.pool[0][1].nbytes + 200) < _POOL_BYTES:
             self.pool, taken = self.pool[:-count], self.pool[-count:]
         else:
             # The least promising nodes close soonest, which keeps the pool from growing.
             taken, self.pool = self.pool[:count], self.pool[count:]
-        tasks = [taken[task::_TASKS] for task in range(min(count, _TASKS))]
+        shares = [taken[task::tasks] for task in range(min(count, tasks))]
         run = partial(
             self.explorer.run,
             best=self.best,
@@ -85,7 +89,7 @@ class Search:
             control=self.control,
             first_will_do=self.first_will_do,
         )
-        for explored in (each if len(tasks) > 1 else map)(run, tasks):
+        for explored in (each if len(shares) > 1 else map)(run, shares):
             self.keep(explored.best)
             self.pool += explored.open
             self.nodes += explored.nodes
@@ -112,9 +116,9 @@ class Search:
                     self.restart(room)
                     effort = max(_TASK_EFFORT, 100 * cells)
             before = self.effort
-            if not self.nodes:
-                # Most searches end here, in one call.
-                self.round(1, _TASK_EFFORT, each)
+            if self.effort < _TASK_EFFORT:
+                # Most searches are too short to be worth sharing out.
+                self.round(_NODES_AT_FIRST, _TASK_EFFORT, each, tasks=1)
             elif len(self.pool) < _TASKS:
                 # Until there is a node for every task, short tasks keep threads from idling.
                 self.round(_TASKS, effort // 8, each)
@@ -155,13 +159,18 @@ def search(
     state = Search(
         problem, control, best if best and best.value >= need else None, need, first_will_do
     )
-    if runs:
-        many = problem.context.rows * problem.context.size > _MANY_CELLS
-        state.sample(min(runs, _RUNS_ON_MANY) if many else runs)
+    cells = problem.context.rows * problem.context.size
+    runs = min(runs, _RUNS_ON_MANY) if cells > _MANY_CELLS else runs
+    state.sample(min(runs, _OPENING_RUNS))
     if state.explorer.packed.problem is not problem and problem.least(state.best, need) > 0:
         # The empty set can no longer win, and the search is quicker without its guard.
         state.restart()
-    with ThreadPoolExecutor(control.threads) as threads:
-        state.run(threads.map if control.threads > 1 else map)
+    # An easy search ends in one call, and sooner than further runs would.
+    if not state.answered:
+        state.round(1, _TASK_EFFORT if runs <= _OPENING_RUNS else _OPENING_EFFORT + cells, map)
+    if not state.answered:
+        state.sample(runs - _OPENING_RUNS)
+        with ThreadPoolExecutor(control.threads) as threads:
+            state.run(threads.map if control.threads > 1 else map)
     stopped = None if state.answered else control.stopped() or "time_limit"
     return replace(conclude(stopped, state.best, state.bound, "search"), nodes=state.nodes)

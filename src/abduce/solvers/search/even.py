@@ -7,7 +7,7 @@ shares are whole sixths, and three nested row sets hold them all: the layers 1 t
 """
 
 from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, step, unsigned, wide
+from abduce.fca.jit import Bits, Codes, phase, step, unsigned, wide
 from abduce.fca.sets import ALL, Sets, base, grain, snap, stretch
 from abduce.problem.forms import GAIN, LOSS, Forms, between, weight_at
 from abduce.problem.linear import INFINITY
@@ -42,7 +42,7 @@ def _dropped(sets: Sets, forms: Forms, side: int, layers: Bits, low: int, cut: i
     return total
 
 
-@step
+@phase
 def _peak(
     sets: Sets, forms: Forms, work: Work, layers: Bits, node: Codes, chain: int, error: float
 ) -> int:
@@ -60,7 +60,7 @@ def _peak(
     return peak
 
 
-@step
+@phase
 def _keep_parts(sets: Sets, work: Work, node: Codes, chain: int, least: int, both: bool) -> bool:
     """Cut off the parts that net less than `least` at the tight end, or at both.
 

@@ -44,7 +44,7 @@ def _dropping(packed: Packed) -> Codes:
         if stop > start + 1:
             depths = np.arange(context.chains.bins[context.chains.column[chain]] + 1)
             cuts = start + np.searchsorted(sets.level[start:stop], depths, "right")
-            table[packed.slots, chain] = cuts[context.depths(chain)]
+            table[:, chain] = cuts[context.depths(chain)[packed.rows]]
     return table
 
 
@@ -73,10 +73,7 @@ def _new_work(packed: Packed) -> Work:
 
 def _new_shares(packed: Packed, dropping: Codes) -> Shares:
     (rows, chains), forms = dropping.shape, len(packed.forms.floor)
-    ranges, scale = np.empty((3, chains), np.int32), np.empty(forms)
-    if rows:
-        scale = packed.masses()
-        scale[1:] = scale[0] / scale[1:]
+    ranges = np.empty((3, chains), np.int32)
     return Shares(
         dropping,
         ranges[:2],
@@ -87,7 +84,6 @@ def _new_shares(packed: Packed, dropping: Codes) -> Shares:
         np.zeros((2, chains + 1)),
         ranges[2],
         np.zeros(forms),
-        scale,
     )
 
 

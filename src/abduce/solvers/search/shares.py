@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from abduce.fca import bits
-from abduce.fca.jit import Codes, Floats, Ints, step, unsigned, wide
+from abduce.fca.jit import Codes, Floats, Ints, phase, step, unsigned, wide
 from abduce.problem.forms import Forms
 from abduce.problem.packed import Rules
 from abduce.solvers.search.bounds import Span, Work, rank_gains
@@ -35,7 +35,6 @@ class Shares(NamedTuple):
     peak: Floats  # [2, chain]: each chain's best net gain, and room to rank them
     choice: Codes  # [chain]: its best cut
     price: Floats  # [form]: its Lagrange multiplier; 1 for the objective
-    scale: Floats  # the objective's absolute weight; then that over each constraint's
 
 
 # For each cut: its gain on the rows that only it can drop; the positive and the negative weight of
@@ -104,7 +103,7 @@ def dominate(rules: Rules, work: Work, shares: Shares, node: Codes, span: Span) 
                 assured, node[0, chain] = at_worst, cut
 
 
-@step
+@phase
 def _split_rows(work: Work, shares: Shares, node: Codes, count: int, rows: int) -> float:
     """Set each cut's net gain under the present split. Returns the weight left over."""
     net, pull, usages, entries = (
@@ -146,7 +145,7 @@ def _split_rows(work: Work, shares: Shares, node: Codes, count: int, rows: int) 
     return rest
 
 
-@step
+@phase
 def _choose_cuts(work: Work, shares: Shares, node: Codes, count: int) -> None:
     """Turn the net gains into running sums, and find each chain's peak."""
     net = shares.cuts[NET]

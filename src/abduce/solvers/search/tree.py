@@ -6,7 +6,7 @@ by one that does. `bounds[i]` is at least the objective of all such descriptions
 
 import numpy as np
 
-from abduce.fca.jit import Codes, Ints, kernel, step, unsigned
+from abduce.fca.jit import Codes, Ints, kernel, phase, step, unsigned
 from abduce.fca.sets import Sets, extent, grain, snap
 from abduce.problem.forms import GAIN, Forms, between, described, evaluate
 from abduce.problem.incumbent import FOUND, Incumbent, needed, offer
@@ -169,8 +169,8 @@ def reprice(sets: Sets, forms: Forms, work: Work, shares: Shares) -> None:
     """Raise the price of each constraint that the visited choice violates; lower the others."""
     for form in range(1, work.values.size):
         value = work.values[form] + described(sets, forms, form, shares.choice, shares.choice)
-        lack = (forms.floor[form] - value) * shares.scale[form] / shares.scale[0]
-        change = _PRICE_RATE * shares.scale[form] * min(max(lack, -0.1), 0.1)
+        lack = (forms.floor[form] - value) / forms.mass[form]
+        change = _PRICE_RATE * forms.mass[0] / forms.mass[form] * min(max(lack, -0.1), 0.1)
         shares.price[form] = max(0.0, shares.price[form] + change)
 
 
@@ -182,7 +182,7 @@ def count_cuts(work: Work, node: Codes, count: int) -> int:
     return cuts
 
 
-@step
+@phase
 def narrow(
     sets: Sets,
     forms: Forms,
