@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 
 from abduce.fca.jit import Bits, Mask, step, unsigned, wide
 
-LANES, LAYERS = 4, 4
+LANES, LAYERS = 8, 4
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
 
