@@ -95,9 +95,11 @@ class Outcome:
         return self.status in ("optimal", "infeasible")
 
 
-def conclude(stopped: Status | None, best: Candidate | None, bound: int, solver: str) -> Outcome:
+def conclude(
+    stopped: Status | None, best: Candidate | None, bound: int, solver: str, nodes: int = 0
+) -> Outcome:
     """The outcome of a solver that finished, or that was stopped with `bound` on what is left."""
-    if stopped is None:
-        status: Status = "infeasible" if best is None else "optimal"
-        return Outcome(status, best, bound if best is None else best.value, solver)
-    return Outcome(stopped, best, bound if best is None else max(bound, best.value), solver)
+    if best is not None:
+        bound = max(bound, best.value) if stopped else best.value
+    status = stopped or ("infeasible" if best is None else "optimal")
+    return Outcome(status, best, bound, solver, nodes)

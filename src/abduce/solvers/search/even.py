@@ -13,7 +13,7 @@ from abduce.problem.forms import GAIN, LOSS, Forms, between, weight_at
 from abduce.problem.linear import INFINITY
 from abduce.solvers.search.bounds import Span, Work, find_inner
 
-MOST_PARTS = 32
+MOST_PARTS = 16
 # A range is judged in parts. Together, their coarseness may use up this share of the room to prune.
 _COARSENESS = 0.4
 
