@@ -86,6 +86,14 @@ def test_a_users_own_variables_against_brute_force(make, tried, monkeypatch):
         assert not result.best or set(result.variables) == {"pick", "excess"}
 
 
+@pytest.mark.parametrize("name", ["x_0", "s_1", "mine"])
+def test_two_pulp_variables_of_one_name_are_refused(name):
+    view = abduce.to_pulp(abduce.read(INSTANCES / "groups.toml"), closure=False)
+    add_rows(view, add_variable(view, "mine") + add_variable(view, name) >= 7)
+    with pytest.raises(abduce.InputError, match=f"named '{name}'"):
+        view.solve()
+
+
 def test_a_pyomo_view_is_a_whole_model_and_honours_fixed_variables():
     view = abduce.to_pyomo(abduce.read(INSTANCES / "groups.toml", ivanov=None))
     pyo.SolverFactory("highs").solve(view.model)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from abduce.errors import InputError, require
 from abduce.fca.jit import now
+from abduce.problem.options import Options
 from abduce.solvers.control import Control
 
 Shared = TypeVar("Shared")
@@ -21,9 +22,8 @@ _BATCH_SECONDS = 0.1
 
 
 def _batch(
-    task: Task[Any, Any], shared: Any, numbers: range, control: Any
+    task: Task[Any, Any], shared: Any, numbers: range, control: Control
 ) -> tuple[list[Any], float]:
-    control = control if isinstance(control, Control) else Control(control)
     started, answers = now(), []
     for number in numbers:
         answer = task(shared, number, control)
@@ -31,6 +31,13 @@ def _batch(
             break
         answers.append(answer)
     return answers, (now() - started) / len(numbers)
+
+
+def _remote_batch(
+    task: Task[Any, Any], shared: Any, numbers: range, options: Options
+) -> tuple[list[Any], float]:
+    """A control holds a lock, which cannot be sent, so a worker makes its own."""
+    return _batch(task, shared, numbers, Control(options))
 
 
 @contextmanager
@@ -62,7 +69,7 @@ def _cluster(shared: Any, control: Control) -> Iterator[tuple[Callable[..., Any]
             width = sum(client.nthreads().values())
             yield (
                 lambda task, numbers: client.submit(
-                    _batch, task, data, numbers, options, pure=False
+                    _remote_batch, task, data, numbers, options, pure=False
                 ),
                 width,
             )

@@ -42,6 +42,14 @@ class PulpModel:
         if model.has_sos() if hasattr(model, "has_sos") else model.sos1 or model.sos2:
             raise InputError("Write special ordered sets as linear constraints.")
         rows = list(self.model.constraints())[self._closure :]
+        # Variables are told apart by name from here on, and PuLP lets two share one.
+        known = {variable.name: hash(variable) for variable in self.variables}
+        for variable, _ in (term for row in rows for term in row.items()):
+            if known.setdefault(variable.name, hash(variable)) != hash(variable):
+                raise InputError(
+                    f"Two variables are named {variable.name!r}. Give yours a name of its own; "
+                    "the view's are x_0, s_0, f_0 and so on."
+                )
         return [(row.items(), row.getLb(), row.getUb()) for row in rows]
 
     @staticmethod

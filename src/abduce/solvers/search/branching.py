@@ -9,7 +9,7 @@ from abduce.fca.sets import Sets, grain, snap
 from abduce.problem.forms import GAIN, Forms, dropped
 from abduce.problem.packed import Rules
 from abduce.solvers.search.bounds import Work
-from abduce.solvers.search.shares import Shares, doubt
+from abduce.solvers.search.lagrangian import Shares, doubt
 
 # The looser half's share of the gain. A little over half gives the smallest trees.
 _LOOSER_SHARE = 0.55

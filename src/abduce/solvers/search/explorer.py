@@ -13,7 +13,7 @@ from abduce.problem.packed import Packed
 from abduce.solvers.control import Control
 from abduce.solvers.search.bounds import Work
 from abduce.solvers.search.even import MOST_PARTS
-from abduce.solvers.search.shares import USAGE, Shares
+from abduce.solvers.search.lagrangian import USAGE, Shares
 from abduce.solvers.search.tree import DEPTH, EFFORT, NODES, explore
 
 # The bound of what lies in a node, and its ranges.
@@ -22,7 +22,7 @@ Node = tuple[int, Codes]
 _STACK = 128
 # The kernel returns after this much effort, so that a stop is prompt.
 _SLICE = 20_000_000
-# Past this many rows x chains, the shared bound's table would take too much memory.
+# Past this many rows x chains, the Lagrangian bound's table would take too much memory.
 SHARING_CELLS = 2**26
 # Under a length limit, rows are shared only with room for this many more conditions.
 LONG_ROOM, SHORT_ROOM = 5, 2
@@ -90,7 +90,7 @@ def _new_shares(packed: Packed, dropping: Codes) -> Shares:
 class Explorer:
     """Runs the kernel on a packed problem, from any number of threads.
 
-    It uses the shared bound only if it is given a `sharing_room`.
+    It uses the Lagrangian bound only if it is given a `sharing_room`.
     """
 
     def __init__(self, packed: Packed, sharing_room: int | None = None) -> None:

@@ -23,7 +23,14 @@ from abduce.solvers.search.bounds import (
 )
 from abduce.solvers.search.branching import pick_branch, weigh_ranges
 from abduce.solvers.search.even import share_evenly
-from abduce.solvers.search.shares import Shares, dominate, gather, shared_slack
+from abduce.solvers.search.lagrangian import (
+    Shares,
+    dominate,
+    gather,
+    reprice,
+    shared_slack,
+    worth_sharing,
+)
 
 PRUNED = -2 * INFINITY
 # Effort stands in for time, at very roughly a nanosecond, so that budgets repeat exactly.
@@ -33,9 +40,6 @@ DEPTH, NODES, EFFORT, SHARED, FIRST_WILL_DO, SHARING_ROOM = range(6)
 _WORTH_A_PASS = 0.7
 _MOST_SHARINGS = 3
 _SPLITS, _COLD_SPLITS = 4, 16
-# With fewer combinations of cuts than this, trying them out is cheaper than sharing rows.
-_SHARING_BOXES = 2.0**21
-_PRICE_RATE = 0.5
 
 
 @step
@@ -116,24 +120,6 @@ def settle_ranges(sets: Sets, rules: Rules, work: Work, node: Codes, count: int)
 
 
 @step
-def worth_sharing(
-    work: Work, node: Codes, span: Span, least_room: int, bound: int, need: int
-) -> bool:
-    """Whether the plain bound is so far off, on so many chains, that the subtree will be large.
-
-    With room for fewer than `least_room` more conditions, it is taken to be small.
-    """
-    sure, count, room = span
-    if (sure < count and room < least_room) or need < -INFINITY // 2:
-        return False
-    hoped, lacking = bound - work.values[0] + 1, max(need - work.values[0], 1)
-    boxes = 1.0
-    for place in range(count):
-        boxes *= max(1.2, node[1, work.open[place]] - node[0, work.open[place]])
-    return bool(boxes >= _SHARING_BOXES and count * np.log(hoped / lacking) > 2)
-
-
-@step
 def share_rows(
     sets: Sets,
     forms: Forms,
@@ -145,7 +131,7 @@ def share_rows(
     need: int,
     tally: Ints,
 ) -> int:
-    """Apply the shared bound, and leave its best description in `shares.choice`."""
+    """Apply the Lagrangian bound, and leave its best description in `shares.choice`."""
     count = span[1]
     find_inner(sets, work, node, count, 0, False)
     rows, margin = gather(forms, work, shares, node, count)
@@ -162,16 +148,6 @@ def share_rows(
     tally[EFFORT] += rows * count + 4 * splits * shares.starts[rows]
     least = shared_slack(work, shares, node, span, rows, margin, splits)
     return PRUNED if least < 0 else need + int(min(least, INFINITY / 2))
-
-
-@step
-def reprice(sets: Sets, forms: Forms, work: Work, shares: Shares) -> None:
-    """Raise the price of each constraint that the visited choice violates; lower the others."""
-    for form in range(1, work.values.size):
-        value = work.values[form] + described(sets, forms, form, shares.choice, shares.choice)
-        lack = (forms.floor[form] - value) / forms.mass[form]
-        change = _PRICE_RATE * forms.mass[0] / forms.mass[form] * min(max(lack, -0.1), 0.1)
-        shares.price[form] = max(0.0, shares.price[form] + change)
 
 
 @step

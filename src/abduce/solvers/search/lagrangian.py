@@ -1,11 +1,10 @@
-"""A second, dearer bound that makes each chain pay for the positive rows that it drops.
+"""The dearest bound: shares as in even.py, but fitted to the node, and with constraints priced in.
 
-The plain bound lets a range gain its negative rows for nothing. Here every row in doubt splits its
-weight among the chains that could drop it. A positive row's shares add up to its weight. A
-negative row offers each chain a reward, and adds the rest of its weight to the bound outright.
-The chains are then independent, and the bound is the sum of their best cuts. Any split is valid:
-this is the Lagrangian dual of the program's closure rows. The split follows `usage`, a running
-mean of how often each cut was among the best, which drives it towards the LP bound.
+Every row in doubt splits its weight among the chains that could drop it. A positive row's shares
+add up to its weight. A negative row offers each chain a reward, and adds the rest of its weight to
+the bound outright. Any split is valid: this is the Lagrangian dual of the program's closure rows.
+The split follows `usage`, a running mean of how often each cut was among the best, which drives it
+towards the LP bound.
 """
 
 from typing import NamedTuple
@@ -14,13 +13,18 @@ import numpy as np
 
 from abduce.fca import bits
 from abduce.fca.jit import Codes, Floats, Ints, phase, step, unsigned, wide
-from abduce.problem.forms import Forms
+from abduce.fca.sets import Sets
+from abduce.problem.forms import Forms, described
+from abduce.problem.linear import INFINITY
 from abduce.problem.packed import Rules
 from abduce.solvers.search.bounds import Span, Work, rank_gains
 
 _DOMINATED = -(2.0**100)
 # How sharply shares follow usage, and how fast usage follows the best cuts.
 _SHARPNESS, _RATE = 30.0, 0.8 / 30
+# With fewer combinations of cuts than this, trying them out is cheaper than sharing rows.
+_SHARING_BOXES = 2.0**21
+_PRICE_RATE = 0.5
 
 
 class Shares(NamedTuple):
@@ -204,3 +208,31 @@ def doubt(shares: Shares, cut: int) -> float:
     """A cut's part in the bound's excess: its shared positive weight, if it is half in use."""
     usage = shares.cuts[USAGE, cut]
     return float((usage * (1 - usage) + 0.02) * (shares.cuts[POSITIVE, cut] + 1))
+
+
+@step
+def worth_sharing(
+    work: Work, node: Codes, span: Span, least_room: int, bound: int, need: int
+) -> bool:
+    """Whether the plain bound is so far off, on so many chains, that the subtree will be large.
+
+    With room for fewer than `least_room` more conditions, it is taken to be small.
+    """
+    sure, count, room = span
+    if (sure < count and room < least_room) or need < -INFINITY // 2:
+        return False
+    hoped, lacking = bound - work.values[0] + 1, max(need - work.values[0], 1)
+    boxes = 1.0
+    for place in range(count):
+        boxes *= max(1.2, node[1, work.open[place]] - node[0, work.open[place]])
+    return bool(boxes >= _SHARING_BOXES and count * np.log(hoped / lacking) > 2)
+
+
+@step
+def reprice(sets: Sets, forms: Forms, work: Work, shares: Shares) -> None:
+    """Raise the price of each constraint that the visited choice violates; lower the others."""
+    for form in range(1, work.values.size):
+        value = work.values[form] + described(sets, forms, form, shares.choice, shares.choice)
+        lack = (forms.floor[form] - value) / forms.mass[form]
+        change = _PRICE_RATE * forms.mass[0] / forms.mass[form] * min(max(lack, -0.1), 0.1)
+        shares.price[form] = max(0.0, shares.price[form] + change)
