@@ -3,8 +3,10 @@
 Whatever the kernel cuts from a node must fall short. All descriptions are scored by NumPy alone.
 """
 
+from dataclasses import replace
 from functools import reduce
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +16,8 @@ from abduce.fca import sets
 from abduce.problem import packed
 from abduce.problem.linear import INFINITY
 from abduce.solvers.control import Control
-from abduce.solvers.search.explorer import Explorer
+from abduce.solvers.search.even import share_evenly
+from abduce.solvers.search.explorer import Explorer, _new_work
 
 
 def generated(random):
@@ -99,6 +102,56 @@ def test_a_node_keeps_a_best_description_within_its_bound(block, monkeypatch):
                 nodes, best = [(INFINITY, step.open[picked][1])], reached[picked]
                 checked += 1
     assert checked > 200
+
+
+@numba.njit(_nrt=False)
+def shared_evenly(held, forms, work, node, span, need):
+    return share_evenly(held, forms, work, node, span, need)[0]
+
+
+@pytest.mark.parametrize("stored", [255, 3])
+def test_even_shares_are_never_tighter_than_their_definition(stored, monkeypatch):
+    """The bound has room to spare, so a share that is too large seldom changes an optimum."""
+    monkeypatch.setattr(sets, "FEWEST_STORED", 1)
+    monkeypatch.setattr(sets, "MOST_STORED", stored)
+    bounded = 0
+    for seed in range(60):
+        random = np.random.default_rng(seed)
+        linear = replace(generated(random), constraints=())
+        whole, weights = packed.pack_problem(linear, 1), linear.objective.whole
+        work, level, chains = _new_work(whole), whole.sets.level, range(linear.context.size)
+        depths = np.array([linear.context.depths(chain) for chain in chains])
+        for _ in range(10):
+            node = random_node(whole, random)
+            outer = (depths >= level[node[0], None]).all(axis=0)
+            listed = random.permutation(np.flatnonzero(node[0] < node[1]))
+            # Of the optional chains, one at most leaves its loose end.
+            sure, optional = np.split(listed, [len(listed) - random.choice([0, 2])])
+            droppers = (depths[sure] < level[node[1, sure], None]).sum(axis=0) + (len(optional) > 0)
+            sixths = np.array([6, 6, 3, 2, 0])[np.minimum(droppers, 4)]
+            nets = {
+                chain: (depths[chain] < level[node[0, chain] : node[1, chain] + 1, None])
+                @ (-weights * sixths * outer)
+                for chain in listed
+            }
+            peaks = {chain: int(nets[chain].max()) for chain in listed}
+            peaks |= dict.fromkeys(optional, extra := max(map(peaks.get, optional), default=0))
+            value = int(weights @ outer)
+            outright = -int((np.minimum(weights, 0) * outer) @ (6 - sixths))
+            bound = 6 * value + outright + sum(peaks[chain] for chain in sure) + extra
+            need = bound // 6 - (bound // 6 - value) // random.choice([20, 1000])
+
+            in_slots = outer[whole.rows] & (whole.rows >= 0)
+            work.outer[:] = np.packbits(in_slots, bitorder="little").view(np.uint64)
+            work.values[0], work.open[: len(listed)], left = value, listed, node.copy()
+            span = len(sure), len(listed), 1
+            found = shared_evenly(whole.sets, whole.forms, work, left, span, need)
+            assert found >= bound // 6
+            for chain, net in nets.items():
+                kept = node[0, chain] + np.flatnonzero(net >= peaks[chain] - (bound - 6 * need))
+                assert ((left[0, chain] <= kept) & (kept <= left[1, chain])).all()
+            bounded += found < INFINITY
+    assert bounded > 200
 
 
 @pytest.mark.parametrize("stored", [255, 7])
