@@ -3,7 +3,8 @@
 Each peer is installed into an environment of its own; pysubdisc needs Java. A peer is stopped once
 it has taken longer than the fastest so far. A peer that scores lower has missed the optimum, and
 its time does not count. One that scores higher has allowed itself more conditions (negated values,
-or missing cells), and its time does count.
+or missing cells), and its time does count. A shared machine's speed drifts over the half hour that
+this takes, so abduce is timed before the peers and after each, and the median counts.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -43,13 +44,22 @@ def interpreter(folder, package):
 
 @dataclass
 class Race:
+    problem: abduce.Problem
     table: Path
     score: float
-    ours: float
-    search_alone: float
     seconds: float
+    times: list = field(default_factory=list)
     fastest: str = "none"
     differing: str = ""
+
+    def time_ours(self):
+        problems = self.problem, self.problem.with_options(solver="search")
+        self.times.append([steady(abduce.solve, problem)[1] for problem in problems])
+
+    @property
+    def ours(self):
+        """The default solver's seconds, and those of the search alone."""
+        return np.median(self.times, axis=0)
 
     def enter(self, peer):
         """Take a peer's answer, if it left one."""
@@ -64,17 +74,12 @@ class Race:
 
 def start_race(path, folder, limit):
     problem = abduce.read(path, bins=10, max_conditions=4, threads=1, solver="auto", ivanov=None)
-    result, ours = steady(abduce.solve, problem)
     table, context = Path(folder, f"{path.stem}.npz"), problem.context
     ordered = [column.ordered for column in context.columns]
     np.savez(table, codes=context.chains.codes.T, ordered=ordered, y=problem.binding.target.values)
-    return Race(
-        table,
-        result.score,
-        ours,
-        steady(abduce.solve, problem.with_options(solver="search"))[1],
-        limit,
-    )
+    race = Race(problem, table, abduce.solve(problem).score, limit)
+    race.time_ours()
+    return race
 
 
 def main():
@@ -101,16 +106,14 @@ def main():
             )
             for race in races:
                 race.enter(peer)
+                race.time_ours()
             print(f"{peer} is done", file=sys.stderr, flush=True)
     show("table", "abduce ms", "fastest peer", "its seconds", "ratio", "scores that differ")
     for race in races:
-        ratio = round(race.seconds / race.ours)
-        show(race.table.stem, 1000 * race.ours, race.fastest, race.seconds, ratio, race.differing)
-    show("geometric mean", round(geometric_mean(race.seconds / race.ours for race in races)))
-    show(
-        "the same, --solver search",
-        round(geometric_mean(r.seconds / r.search_alone for r in races)),
-    )
+        ours, peer = race.ours[0], race.seconds
+        show(race.table.stem, 1000 * ours, race.fastest, peer, peer / ours, race.differing)
+    for place, name in enumerate(("geometric mean", "the same, --solver search")):
+        show(name, round(geometric_mean(race.seconds / race.ours[place] for race in races)))
 
 
 if __name__ == "__main__":

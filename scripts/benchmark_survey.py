@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 import pyomo.environ as pyo
-from measure import sections, show, timed
+from measure import sections, show, steady, timed
 
 import abduce
 
@@ -66,14 +66,13 @@ def permutations(arguments):
 
 
 def no_signal(arguments):
-    """A shuffled target at any length, one thread: the median seconds and nodes of 9."""
-    problem = abduce.read(arguments.instance, max_conditions="any", threads=1)
-    results = [abduce.solve(shuffled(problem, seed)) for seed in range(9)]
-    show(
-        {r.status for r in results},
-        median(r.seconds for r in results),
-        median(r.nodes for r in results),
-    )
+    """A shuffled target at any length: threads, and the median seconds and nodes of 9 shuffles."""
+    for threads in (1, 2):
+        problem = abduce.read(arguments.instance, max_conditions="any", threads=threads)
+        timings = [steady(abduce.solve, shuffled(problem, seed)) for seed in range(9)]
+        results, seconds = zip(*timings, strict=True)
+        nodes = median(result.nodes for result in results)
+        show(threads, {result.status for result in results}, median(seconds), nodes)
 
 
 def add_arguments(parser):

@@ -141,8 +141,8 @@ def test_a_tenth_is_exactly_a_tenth(route):
 def test_inexact_binaries_are_rounded(monkeypatch):
     run = highs.run
 
-    def noisy(*arguments):
-        answer = run(*arguments)
+    def noisy(*arguments, **options):
+        answer = run(*arguments, **options)
         return highs.Run(None, np.where(answer.values > 0.5, 0.9999999, 1e-14), answer.bound)
 
     monkeypatch.setattr(highs, "run", noisy)

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from abduce.fca.jit import Bits, Mask, step, unsigned, wide
+from abduce.fca.jit import Bits, Mask, kernel, step, unsigned, wide
 
 LANES, LAYERS = 8, 4
 _WORD = ir.IntType(64)
@@ -23,10 +23,15 @@ _VECTOR = ir.VectorType(_WORD, LANES)
 Body = Callable[[Any, Sequence[Any]], Any]
 
 
+@kernel
+def _words_to_line(buffer: Bits) -> int:
+    return -wide(buffer.ctypes.data) % 64 // 8
+
+
 def empty_sets(count: int, words: int) -> Bits:
     """Zeroed sets that start on a cache line, so that no vector load straddles two."""
     buffer = np.zeros(count * words + 8, np.uint64)
-    skip = -buffer.ctypes.data % 64 // 8
+    skip = _words_to_line(buffer)
     return buffer[skip : skip + count * words].reshape(count, words)
 
 

@@ -5,7 +5,6 @@ chain imposes nothing; each further level keeps a subset of the rows of the one 
 description is one level for each chain. Only rank codes are stored, never the cross table.
 """
 
-import copy
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from abduce.fca.column import Column
-from abduce.fca.jit import Codes, Ints, Mask, kernel, step
+from abduce.fca.jit import Codes, Ints, Mask, kernel, step, unsigned
 
 ABOVE, AT_MOST, EQUAL, UNEQUAL = range(4)
 OPERATORS = (">", "<=", "==", "!=")
@@ -64,15 +63,20 @@ def _fill_extent(chains: Chains, levels: Ints, out: Mask) -> None:
 
 
 @kernel
-def _fill_intent(chains: Chains, rows: Ints, out: Ints) -> None:
+def _fill_intent(chains: Chains, rows: Mask, first: int, out: Ints) -> None:
     for chain in range(out.size):
         column = chains.column[chain]
         operator, value, bins = chains.operator[chain], chains.value[chain], chains.bins[column]
-        level = chains.top[chain]
-        for row in rows:
-            level = min(level, depth(operator, value, bins, chains.codes[column, row]))
-            if level == 0:
-                break
+        level = top = chains.top[chain]
+        codes, start = chains.codes[column], first
+        # Most chains fall to 0 within a few rows. The others need a loop that vectorises.
+        while level and start < rows.size:
+            stop = min(2 * start - first + 32, rows.size)
+            for row in range(unsigned(start), unsigned(stop)):
+                level = min(
+                    level, depth(operator, value, bins, codes[row]) + (top * (not rows[row]))
+                )
+            start = stop
         out[chain] = level
 
 
@@ -91,7 +95,10 @@ def quantile_cuts(column: Column, bins: int) -> Ints:
 
 
 class Context:
-    """The rows of a table as objects, and every condition on its columns as an attribute."""
+    """The rows of a table as objects, and every condition on its columns as an attribute.
+
+    `size` counts the chains, and `conditions` their levels above 0.
+    """
 
     def __init__(
         self, columns: Sequence[Column], rows: int, bins: int | None = None, negations: bool = False
@@ -119,15 +126,7 @@ class Context:
                 chains += [(index, ABOVE, 0, size - 1), (index, AT_MOST, 0, size - 1)]
         self.most_bins = int(sizes.max(initial=0))
         self.chains = Chains(codes, sizes, *np.array(chains, np.int64).reshape(-1, 4).T.copy())
-
-    @property
-    def size(self) -> int:
-        """The number of chains."""
-        return len(self.chains.top)
-
-    @property
-    def conditions(self) -> int:
-        return int(self.chains.top.sum())
+        self.size, self.conditions = len(chains), sum(top for *_, top in chains)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -155,14 +154,14 @@ class Context:
     def intent(self, rows: Mask) -> Ints:
         """The tightest description that all these rows meet."""
         levels = self.nothing()
-        _fill_intent(self.chains, np.flatnonzero(rows), levels)
+        _fill_intent(self.chains, rows, int(rows.argmax()), levels)
         return levels
 
     def part(self, rows: Ints, top: Ints) -> "Context":
         """Some rows, and each chain up to a level, numbered as here. For solvers alone."""
-        part = copy.copy(self)
-        part.rows = len(rows)
-        part.chains = self.chains._replace(codes=self.chains.codes.take(rows, axis=1), top=top)
+        part, codes = Context.__new__(Context), self.chains.codes.take(rows, axis=1)
+        vars(part).update(vars(self), rows=len(rows), conditions=int(top.sum()))
+        part.chains = self.chains._replace(codes=codes, top=top)
         return part
 
     def cut(self, chain: int, level: int) -> int:

@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 from abduce import limits
 from abduce.errors import InputError
 from abduce.fca import bits
-from abduce.fca.context import AT_MOST, UNEQUAL, Chains, Context, depth
-from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, phase, step, unsigned, wide
+from abduce.fca.context import ABOVE, AT_MOST, UNEQUAL, Chains, Context, depth
+from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step, unsigned
 
 # A chain stores between these many sets: as many as fit the budget.
 FEWEST_STORED, MOST_STORED, BUDGET_BYTES = 64, 255, 2**25
 
 ALL, NONE, _OBSERVED = range(3)
-# The values of a nominal column are told apart so many at a time, each by a byte above 1.
-_VALUES_AT_ONCE = 254
+# A byte tells so many codes apart, from 2 on. 0 is a missing cell, and 1 any other code.
+_CODES_AT_ONCE = 254
 
 
 class Sets(NamedTuple):
@@ -136,22 +136,15 @@ def _list_drops(codes: Codes, sets: Sets, chain: int, place: int, scratch: _Scra
             cursor[index] += 1
 
 
-@phase
-def _fill_ordered(chains: Chains, sets: Sets, chain: int, free: int, scratch: _Scratch) -> int:
-    """Store a chain's sets from the set `free` on. Returns how many there are."""
-    column, stride, low = chains.column[chain], sets.stride[chain], sets.first[chain]
-    bins, cuts, table = chains.bins[column], sets.first[chain + 1] - low - 1, sets.table
+@step
+def _map_codes(chains: Chains, sets: Sets, chain: int, scratch: _Scratch) -> None:
+    """For each code of an ordered chain, how many of its cuts keep it, and how many stored ones."""
+    bins, low = chains.bins[chains.column[chain]], sets.first[chain]
     cut = scratch.cut_of[0] = scratch.rank_of[0] = 0
     for level in range(bins):
-        cut += cut < cuts and sets.level[low + cut + 1] == level
+        cut += low + cut + 1 < sets.first[chain + 1] and sets.level[low + cut + 1] == level
         code = depth(chains.operator[chain], 0, bins, level)
-        scratch.cut_of[code + 1], scratch.rank_of[code + 1] = cut, cut // stride
-    for cut in range(stride, cuts + 1):
-        sets.stored[low + cut] = free + cut // stride - 1
-    _rank_slots(chains.codes[column], scratch)
-    for rank in range(1, cuts // stride + 1):
-        bits.set_ranked(table[free + rank - 1], table[ALL], scratch.ranks, rank, 255)
-    return wide(cuts // stride)
+        scratch.cut_of[code + 1], scratch.rank_of[code + 1] = cut, cut // sets.stride[chain]
 
 
 @kernel
@@ -159,34 +152,57 @@ def _fill(chains: Chains, sets: Sets, scratch: _Scratch) -> None:
     """Fill the table and the lists."""
     table, first, ranks = sets.table, sets.first, scratch.ranks
     for slot in range(ranks.size):
-        ranks[slot] = scratch.rows[slot] >= 0
-    table[ALL] = ~np.uint64(0)
+        ranks[slot], table[ALL, slot >> 6] = scratch.rows[slot] >= 0, ~np.uint64(0)
     bits.set_ranked(table[ALL], table[ALL], ranks, 1, 1)
     free, place, ranked = _OBSERVED + 1, 0, (-1, -1)
     for chain in range(sets.stride.size):
         column, operator, low = chains.column[chain], chains.operator[chain], first[chain]
-        if first[chain + 1] == low + 1:
-            continue
-        if operator <= AT_MOST:
-            free, ranked = free + _fill_ordered(chains, sets, chain, free, scratch), (-1, -1)
-            if sets.stride[chain] > 1:
-                _list_drops(chains.codes[column], sets, chain, place, scratch)
-                place += chains.codes.shape[1]
-                for cut in range(low, first[chain + 1]):
-                    sets.begin[cut] = sets.end[cut - (cut - low) % sets.stride[chain]]
-            continue
-        batch, rank = divmod(chains.value[chain], _VALUES_AT_ONCE)
-        if ranked != (column, batch):
-            ranked, scratch.rank_of[0] = (column, batch), 0
-            for code in range(chains.bins[column]):
-                own = code - batch * _VALUES_AT_ONCE
-                scratch.rank_of[code + 1] = own + 2 if 0 <= own < _VALUES_AT_ONCE else 1
+        bins, stride, cuts = chains.bins[column], sets.stride[chain], first[chain + 1] - low - 1
+        # Where its codes fit a byte, one pass over a column serves all its chains.
+        by_code = operator > AT_MOST or (bins <= _CODES_AT_ONCE and stride == 1)
+        batch, rank = divmod(chains.value[chain], _CODES_AT_ONCE)
+        if cuts and (not by_code or ranked != (column, batch)):
+            ranked, scratch.rank_of[0] = (column if by_code else -1, batch), 0
+            for code in range(bins):
+                own = code - batch * _CODES_AT_ONCE
+                scratch.rank_of[code + 1] = own + 2 if 0 <= own < _CODES_AT_ONCE else 1
+            if not by_code:
+                _map_codes(chains, sets, chain, scratch)
             _rank_slots(chains.codes[column], scratch)
             bits.set_ranked(table[_OBSERVED], table[ALL], ranks, 1, 255)
-        bits.set_ranked(table[free], table[ALL], ranks, rank + 2, rank + 2)
-        if operator == UNEQUAL:
-            bits.set_minus(table[free], table[_OBSERVED], table[free], 0, table.shape[1])
-        sets.stored[low + 1], free = free, free + 1
+        for cut in range(stride, cuts + 1, stride):
+            least, most = rank + 2, rank + 2
+            if not by_code:
+                least, most = cut // stride, 255
+            elif operator == ABOVE:
+                least, most = 2 + sets.level[low + cut], 255
+            elif operator == AT_MOST:
+                most = 1 + bins - sets.level[low + cut]
+            bits.set_ranked(table[free], table[ALL], ranks, least, most)
+            if operator == UNEQUAL:
+                bits.set_minus(table[free], table[_OBSERVED], table[free], 0, table.shape[1])
+            for later in range(cut, min(cut + stride, cuts + 1)):
+                sets.stored[low + later] = free
+            free += 1
+        if stride > 1:
+            _list_drops(chains.codes[column], sets, chain, place, scratch)
+            place += chains.codes.shape[1]
+            for cut in range(cuts + 1):
+                sets.begin[low + cut] = sets.end[low + cut - cut % stride]
+
+
+@kernel
+def _plan(first: Ints, room: int, fewest: int, most: int, stride: Ints) -> tuple[int, int]:
+    """Share out room for so many sets. Returns the table's size, and the chains that need lists."""
+    long, count, listed = 0, _OBSERVED + 1, 0
+    for chain in range(stride.size):
+        long += first[chain + 1] - first[chain] - 1 > fewest
+    each = min(max(room // max(1, long), fewest), most)
+    for chain in range(stride.size):
+        cuts = first[chain + 1] - first[chain] - 1
+        stride[chain] = max(cuts - 1, 0) // each + 1
+        count, listed = count + cuts // stride[chain], listed + (stride[chain] > 1)
+    return count, listed
 
 
 def every_level(context: Context) -> tuple[Ints, Ints]:
@@ -198,17 +214,15 @@ def every_level(context: Context) -> tuple[Ints, Ints]:
 
 def pack(context: Context, first: Ints, level: Ints, rows: Codes) -> Sets:
     """The sets of the chosen levels. `rows` has each slot's row, or -1 for none."""
-    cuts, words = first[1:] - first[:-1] - 1, len(rows) // 64
-    room = BUDGET_BYTES // (8 * words * max(1, int(np.count_nonzero(cuts > FEWEST_STORED))))
-    stride = np.maximum(cuts - 1, 0) // min(max(room, FEWEST_STORED), MOST_STORED) + 1
-    count = int((cuts // stride).sum()) + _OBSERVED + 1
+    words, stride = len(rows) // 64, np.empty(context.size, np.int64)
+    count, listed = _plan(first, BUDGET_BYTES // (8 * words), FEWEST_STORED, MOST_STORED, stride)
     if 8 * count * words > limits.PACKED_BYTES:
         raise InputError(
             f"The conditions would take {8 * count * words / 2**30:.0f} GiB; the limit is "
             f"{limits.PACKED_BYTES // 2**30} GiB. Leave out columns of many values with --exclude."
         )
     places = np.zeros((3, len(level)), np.int64)
-    order = np.empty(np.count_nonzero(stride > 1) * context.rows, np.int32)
+    order = np.empty(listed * context.rows, np.int32)
     table = bits.empty_sets(count, words)
     sets = Sets(first, level, stride, table, places[0], places[1], places[2], order)
     bins = context.most_bins + 1

@@ -120,11 +120,11 @@ class LinearProblem:
 
     @property
     def flags(self) -> list[Flag]:
-        return list(dict.fromkeys(flag for row in self.constraints for flag in row.flags))
+        return [flag for row in self.constraints for flag in row.flags]
 
     def leeway(self, levels: Ints) -> tuple[Ints, Ints]:
         """How far each condition can loosen and tighten without changing a flag or the length."""
-        used = (levels > 0).astype(np.int64)
+        used = np.sign(levels)
         lowest, highest = used, self.context.chains.top * used
         for chain, low, high in {part for flag in self.flags for part in flag}:
             for start in (low, high + 1):

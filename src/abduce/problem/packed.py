@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, Ints, Mask
+from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, unsigned
 from abduce.fca.sets import ALL, Sets, pack
 from abduce.problem.forms import MOST_PLANES, Forms, fill_planes, place_weights
 from abduce.problem.levels import protected_chains, useful_levels
@@ -14,6 +14,7 @@ from abduce.problem.linear import INFINITY, Candidate, Inequality, LinearProblem
 
 # Real weights fall into about this many classes a side, each starting a new word.
 _CLASSES = 32
+_VECTOR = 64 * bits.LANES
 
 
 class Rules(NamedTuple):
@@ -34,6 +35,7 @@ class Packed:
     sets: Sets
     forms: Forms
     rules: Rules
+    ranges: Codes
 
     @property
     def words(self) -> int:
@@ -41,7 +43,7 @@ class Packed:
 
     def root(self) -> Codes:
         """The loosest and the tightest cut of each chain."""
-        return np.array([self.sets.first[:-1], self.sets.first[1:] - 1], np.int32)
+        return self.ranges.copy()
 
     def candidate(self, cuts: Codes, value: int) -> Candidate:
         return Candidate(self.sets.level[cuts], value)
@@ -65,24 +67,45 @@ def _class_starts(sizes: Ints) -> Ints:
     return changes
 
 
+@kernel
+def _part_by_sign(objective: Ints, laid: Codes) -> tuple[int, int, bool]:
+    """Lay out the positive rows, and from the next vector on the others.
+
+    Returns how many are positive, where the others start, and whether each side has one weight.
+    """
+    count, most, least, between = 0, objective[0], objective[0], False
+    for row in range(objective.size):
+        count += objective[row] > 0
+        most, least = max(most, objective[row]), min(least, objective[row])
+    for row in range(objective.size):
+        between |= objective[row] != (most if objective[row] > 0 else least)
+    left, start = 0, count + -count % _VECTOR
+    right = start
+    for row in range(objective.size):
+        positive = objective[row] > 0
+        laid[unsigned(left if positive else right)] = row
+        left, right = left + positive, right + (not positive)
+    return count, start, not between
+
+
 def lay_out(objective: Ints) -> Codes:
     """Each slot's row or -1: the positive rows first, and similar weights together."""
-    placed, slot, positive = [], 0, objective > 0
-    for side in (positive, ~positive):
-        [rows] = side.nonzero()
-        classes = [rows]
-        if len(rows) and np.count_nonzero(objective == objective[rows[0]]) < len(rows):
-            sizes = np.abs(objective[rows])
-            order = np.argsort(sizes, kind="stable")
-            classes = np.split(rows[order], _class_starts(sizes[order]))
-        for rows in classes:
-            placed.append((slot, rows))
-            slot += len(rows) + -len(rows) % 64
-        slot += -slot % (64 * bits.LANES)
-    laid = np.full(slot, -1, np.int32)
-    for slot, rows in placed:
-        laid[slot : slot + len(rows)] = rows
-    return laid
+    laid = np.full(len(objective) + 2 * _VECTOR, -1, np.int32)
+    positives, start, even = _part_by_sign(objective, laid)
+    stop = start + len(objective) - positives
+    if even:
+        return laid[: stop + -stop % _VECTOR]
+    sides = []
+    for rows in (laid[:positives], laid[start:stop]):
+        sizes = np.abs(objective[rows])
+        order = np.argsort(sizes, kind="stable")
+        classes = np.split(rows[order], _class_starts(sizes[order]))
+        sides.append(_padded(np.concatenate([_padded(own, 64) for own in classes]), _VECTOR))
+    return np.concatenate(sides)
+
+
+def _padded(rows: Codes, multiple: int) -> Codes:
+    return np.concatenate((rows, np.full(-len(rows) % multiple, -1, np.int32)))
 
 
 def _forms(rows: list[Inequality], sets: Sets, laid: Codes) -> tuple[Forms, Bits]:
@@ -136,4 +159,5 @@ def pack_problem(problem: LinearProblem, need: int = -INFINITY, dominance: bool 
         signed,
         protected_chains(problem),
     )
-    return Packed(problem, laid, sets, forms, rules)
+    ranges = np.array([sets.first[:-1], sets.first[1:] - 1], np.int32)
+    return Packed(problem, laid, sets, forms, rules, ranges)

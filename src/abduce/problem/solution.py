@@ -23,9 +23,7 @@ Status = Literal["optimal", "infeasible", "time_limit", "interrupted"]
 
 
 def share(weights: Weights, rows: Mask) -> float:
-    """A sum of weights, with rounding noise shown as 0."""
-    whole = sum_over(weights.whole, rows)
-    return float(whole * weights.unit) if abs(whole) > weights.tolerance else 0.0
+    return weights.number(sum_over(weights.whole, rows))
 
 
 def target_mean(binding: Binding, rows: Mask) -> float | None:

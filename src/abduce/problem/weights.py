@@ -94,6 +94,11 @@ class Weights:
             return self.unrounded
         return np.multiply(self.whole, float(self.unit), dtype=np.float64)
 
+    def number(self, units: int) -> float:
+        """A sum of these weights, with rounding noise shown as 0."""
+        noise = abs(units) <= self.tolerance
+        return 0.0 if noise else units * self.unit.numerator / self.unit.denominator
+
     def total(self, rows: Mask) -> Fraction:
         return sum_over(self.whole, rows) * self.unit
 

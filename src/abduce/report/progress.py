@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 from abduce.fca.jit import now
@@ -41,7 +41,12 @@ class _Display:
 
 
 @contextmanager
-def showing(options: Options, progress: Shows) -> Iterator[Control]:
-    with ExitStack() as stack:
-        own = progress if callable(progress) else _Display(stack) if progress else None
-        yield stack.enter_context(controlled(options, own))
+def _displayed(options: Options) -> Iterator[Control]:
+    with ExitStack() as stack, controlled(options, _Display(stack)) as control:
+        yield control
+
+
+def showing(options: Options, progress: Shows) -> AbstractContextManager[Control]:
+    if callable(progress):
+        return controlled(options, progress)
+    return _displayed(options) if progress else controlled(options)

@@ -25,7 +25,7 @@ _GRACE_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Shortened:
-    best: Candidate
+    levels: Ints
     proven: bool
     program: tuple[int, int] | None
 
@@ -95,26 +95,25 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
     extent = context.extent(best.levels)
     intent = context.intent(extent)
     outside, program = _hardest(context, intent, ~extent), None
+    # Each condition is taken as tight as the extent and the constraints on descriptions allow.
+    start = Candidate(np.minimum(intent, problem.leeway(best.levels)[1]), 1)
     while True:
         core = _core(problem, extent, intent, outside)
-        start = core.candidate(np.minimum(intent, problem.leeway(best.levels)[1]))
         if by_highs:
-            prover = Prover(
-                Program(core, Choices.among(*useful_levels(core, 1)), merge=False), control, start
-            )
+            choices = Choices.among(*useful_levels(core, 1))
+            prover = Prover(Program(core, choices, merge=False), control, start)
             stopped, program = prover.shorten(), prover.program.size
             found = prover.best
         else:
             outcome = search(core, control, start, runs=0)
             stopped, found = None if outcome.proven else outcome.status, outcome.best
         assert found is not None
+        if found is start:
+            return Shortened(start.levels, stopped is None, program)
         levels = np.minimum(intent, problem.leeway(found.levels)[1])
         leaked = context.extent(levels) & ~extent
         if not leaked.any():
-            checked = problem.candidate(levels)
-            if checked is None or checked.value != best.value:
-                raise RuntimeError("The solvers disagree on the best subgroup. Please report this.")
-            return Shortened(checked, stopped is None, program)
+            return Shortened(levels, stopped is None, program)
         if stopped:
-            return Shortened(best, False, program)
+            return Shortened(best.levels, False, program)
         outside = np.concatenate((outside, _hardest(context, intent, leaked)))

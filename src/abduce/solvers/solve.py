@@ -25,9 +25,8 @@ def apart_from(rows: Mask, max_overlap: float) -> Inequality:
 def valued(problem: Problem, linear: LinearProblem, outcome: Outcome) -> tuple[float, float]:
     """An outcome's objective and bound, on the scale of the problem's linear quality."""
     quality, weights = quality_of(problem), linear.objective
-    whole = (outcome.best.value if outcome.best else 0, outcome.bound)
-    value, bound = (float(v * weights.unit) if abs(v) > weights.tolerance else 0.0 for v in whole)
-    return quality.value(1, value), quality.value(1, bound)
+    value = weights.number(outcome.best.value if outcome.best else 0)
+    return quality.value(1, value), quality.value(1, weights.number(outcome.bound))
 
 
 def best_for_quality(
@@ -53,16 +52,17 @@ def finish(
         return Solution(
             problem, outcome.status, outcome.solver, (), known, outcome.nodes, outcome.program
         )
-    best, program, shortest = linear.candidate(outcome.best.levels), outcome.program, True
-    if best is None or best.value != outcome.best.value:
-        raise RuntimeError("A solver's answer does not hold on the data. Please report this.")
+    levels, program, shortest = outcome.best.levels, outcome.program, True
     solver = control.options.solver
     # Under a length limit, a proof covers the length too.
     if solver == "auto" or linear.max_conditions is None or not outcome.proven:
-        shortened = shorten(linear, best, control, by_highs=solver != "search")
-        best, shortest, program = shortened.best, shortened.proven, program or shortened.program
-    loosest = linear.leeway(best.levels)[0]
-    subgroup = Subgroup(problem, best.levels, loosest, objective, bound, outcome.status, shortest)
+        shortened = shorten(linear, outcome.best, control, by_highs=solver != "search")
+        levels, shortest, program = shortened.levels, shortened.proven, program or shortened.program
+    checked = linear.candidate(levels)
+    if checked is None or checked.value != outcome.best.value:
+        raise RuntimeError("A solver's answer does not hold on the data. Please report this.")
+    loosest = linear.leeway(levels)[0]
+    subgroup = Subgroup(problem, levels, loosest, objective, bound, outcome.status, shortest)
     return Solution(
         problem, outcome.status, outcome.solver, (subgroup,), bound, outcome.nodes, program
     )

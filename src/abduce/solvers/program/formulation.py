@@ -137,6 +137,10 @@ class Program(Matrix):
         super().__init__(len(x), self.groups)
         self.s = np.arange(len(x), len(x) + self.groups)
 
+        unused = [starts[n] for n, chain in enumerate(choices.free) if not choices.base[chain]]
+        fixed = float(np.count_nonzero(choices.base))
+        self.length: Linear = np.array(unused, np.int64), np.ones(len(unused)), fixed
+
         weights = self.merged(problem.objective.whole)
         forms = [*(row.rows for row in problem.constraints), *others]
         signs = row_signs(
@@ -148,7 +152,7 @@ class Program(Matrix):
         for row in problem.constraints:
             self.add_inequality(row)
         if problem.max_conditions is not None:
-            self.add_row(self.length(), -np.inf, problem.max_conditions)
+            self.add_row(self.length, -np.inf, problem.max_conditions)
         self.scale = min(1.0, _OBJECTIVE_MASS / max(1.0, np.abs(weights).sum()))
         self.cost = (self.s, weights * self.scale, 0.0)
 
@@ -174,14 +178,6 @@ class Program(Matrix):
         variables = self.x[chain][place : place + 1]
         return variables, np.ones(len(variables)), 0.0
 
-    def length(self) -> Linear:
-        first = [x[0] for chain, x in self.x.items() if not self.choices.base[chain]]
-        return (
-            np.array(first, np.int64),
-            np.ones(len(first)),
-            float(np.count_nonzero(self.choices.base)),
-        )
-
     def flag(self, flag: Flag) -> Linear:
         parts = [
             total([(1, self.at_least(chain, low)), (-1, self.at_least(chain, high + 1))])
@@ -203,7 +199,7 @@ class Program(Matrix):
         if not flags and not per_condition:
             return on_rows
         terms = [(float(weight), self.flag(flag)) for flag, weight in flags.items()]
-        return total([(1, on_rows), (per_condition, self.length()), *terms])
+        return total([(1, on_rows), (per_condition, self.length), *terms])
 
     def levels(self, values: Floats) -> Ints:
         """The description in a solution. Binaries that are slightly off are rounded."""

@@ -15,7 +15,7 @@ from abduce.problem.solution import Status
 from abduce.problem.weights import TOLERANCE
 from abduce.solvers.control import Control, Outcome, conclude
 from abduce.solvers.program.formulation import Program
-from abduce.solvers.program.matrix import Matrix, Rows, total
+from abduce.solvers.program.matrix import Matrix, Rows
 
 _OPTIONS = {
     "output_flag": False,
@@ -78,8 +78,18 @@ def set_options(highs: Any, options: dict[str, Any]) -> None:
             raise RuntimeError(f"HiGHS refused the option {name} = {value}.")
 
 
-def run(program: Matrix, control: Control, start: Floats | None, gap: float, unit: float) -> Run:
-    """Solve until the bound is within `gap`. Progress shows the objective times `unit`."""
+def run(
+    program: Matrix,
+    control: Control,
+    start: Floats | None,
+    gap: float,
+    unit: float,
+    relaxed: bool = False,
+) -> Run:
+    """Solve until the bound is within `gap`. Progress shows the objective times `unit`.
+
+    If `relaxed`, no variable has to be whole.
+    """
     rows = program.rows()
     sizes = np.abs(rows.values)
     small = len(program.lower) <= _SMALL and sizes.max(initial=1) <= 1e5 * sizes.min(initial=1)
@@ -90,7 +100,9 @@ def run(program: Matrix, control: Control, start: Floats | None, gap: float, uni
     seconds = max(control.deadline - now(), 1e-3)
     seed = control.options.seed % 2**31
     options = {"mip_abs_gap": gap, "time_limit": seconds, "random_seed": seed}
-    set_options(highs, options | {"presolve": "off" if tiny else "choose"})
+    set_options(
+        highs, options | {"presolve": "off" if tiny else "choose", "solve_relaxation": relaxed}
+    )
     if start is not None:
         # This comes last: any later change to the model would discard the start.
         solution = highspy.HighsSolution()
@@ -191,7 +203,13 @@ class Prover:
         assert best is not None
         least = problem.least(best, -INFINITY)
         program.add_inequality(problem.reaching(least))
-        program.cost = total([(-1, program.length())])
+        variables, ones, fixed = program.length
+        program.cost = variables, -ones, -fixed
+        if len(program.lower) <= _TINY and not problem.constraints:
+            # Mostly the relaxation already rules out one condition fewer, in a third of the time.
+            answer = run(program, self.control, None, 0.5, 0, relaxed=True)
+            if not answer.stopped and -np.inf < answer.bound < 0.99 - best.length:
+                return None
         while True:
             answer = run(program, self.control, self.start(), 0.5, 0)
             # What is no shorter would not be taken, and needs no check.
