@@ -11,12 +11,12 @@ import numpy as np
 
 from abduce.fca.jit import Codes, Ints
 from abduce.problem.linear import INFINITY, Candidate, LinearProblem
-from abduce.problem.packed import pack_problem
+from abduce.problem.packed import Packed, pack_problem
 from abduce.sampling.warm_start import warm_start
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices
 from abduce.solvers.search.driver import LATER_RUNS
-from abduce.solvers.search.explorer import LONG_ROOM, Explorer
+from abduce.solvers.search.explorer import LONG_ROOM, Explorer, may_share
 
 # HiGHS proves a program of this size in a second or so, and is lost with five times as much.
 FEW_CONDITIONS, FEW_ROWS = 40, 500
@@ -69,12 +69,16 @@ def narrow(ranges: Codes, kept: Codes, rows: int, probe: Probe, control: Control
         effort *= _GROWTH
 
 
+def _explorer(packed: Packed) -> Explorer:
+    return Explorer(packed, LONG_ROOM if may_share(packed.problem) else None)
+
+
 def presolve(problem: LinearProblem, control: Control) -> tuple[Choices, Candidate | None]:
     """Choices that hold a warm start and all that beats it."""
     seed = control.options.seed
     best = warm_start(pack_problem(problem), None, -INFINITY, LATER_RUNS, seed)
     packed = pack_problem(problem, problem.least(best, -INFINITY))
-    explorer, ranges = Explorer(packed, LONG_ROOM), packed.root()
+    explorer, ranges = _explorer(packed), packed.root()
     # Without a warm start, either end may give way as far as the other.
     kept = ranges[::-1].copy() if best is None else np.array([packed.cuts(best.levels)] * 2)
 
@@ -97,7 +101,7 @@ def ranges_reaching(
 ) -> Ints:
     """The loosest and tightest level of each chain over *all* descriptions that reach `need`."""
     packed = pack_problem(problem, need, dominance=False)
-    explorer, ranges = Explorer(packed, LONG_ROOM), packed.root()
+    explorer, ranges = _explorer(packed), packed.root()
     kept = np.array([packed.cuts(witness.levels)] * 2)
 
     def probe(part: Codes, effort: int) -> Verdict:

@@ -52,7 +52,7 @@ def pick_branch(
     forms: Forms,
     rules: Rules,
     work: Work,
-    shares: Shares,
+    shares: Shares | None,
     node: Codes,
     count: int,
     by_doubt: bool,
@@ -63,7 +63,7 @@ def pick_branch(
         chain = work.open[place]
         low, high, width = node[0, chain], node[1, chain], 0.0
         # A split settles all of a range of two cuts, and only part of a longer one.
-        if by_doubt:
+        if shares is not None and by_doubt:
             for cut in range(low + 1, high + 1):
                 width += doubt(shares, cut) * (1.0 if high == low + 1 else 0.5)
         else:
@@ -75,7 +75,7 @@ def pick_branch(
     if best < 0:
         return best, 0
     low, high = wide(node[0, best]), wide(node[1, best])
-    if not by_doubt:
+    if shares is None or not by_doubt:
         return best, _halve_gain(sets, forms, work, best, low, high)
     for split in range(low + 1, high + 1):
         widest -= doubt(shares, split)

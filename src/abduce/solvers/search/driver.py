@@ -19,11 +19,11 @@ from abduce.sampling.warm_start import warm_start
 from abduce.solvers.control import Control, Outcome, conclude
 from abduce.solvers.search.explorer import (
     LONG_ROOM,
-    SHARING_CELLS,
     SHORT_ROOM,
     Explored,
     Explorer,
     Node,
+    may_share,
 )
 
 _TASKS, _NODES_PER_TASK = 32, 4
@@ -140,11 +140,10 @@ class Search:
     def second_tree(self) -> Tree | None:
         """A tree for the Lagrangian bound, if its time has come.
 
-        That bound sees little of a length limit, and never pays under a tight one. It goes
-        through the rows one by one, and gains most on fine thresholds and under a strong signal.
+        It goes through the rows one by one, and gains most on fine cuts and under a strong signal.
         """
         limit, context = self.problem.max_conditions, self.problem.context
-        if self.cells > SHARING_CELLS or (limit is not None and limit <= LONG_ROOM):
+        if not may_share(self.problem):
             return None
         fine = 2 * context.conditions >= context.rows
         strong = self.least > _STRONG_SIGNAL * self.problem.ceiling()

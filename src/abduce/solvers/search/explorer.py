@@ -8,7 +8,7 @@ import numpy as np
 from abduce.fca import bits
 from abduce.fca.jit import Codes
 from abduce.problem.incumbent import FOUND, to_beat
-from abduce.problem.linear import Candidate
+from abduce.problem.linear import Candidate, LinearProblem
 from abduce.problem.packed import Packed
 from abduce.solvers.control import Control
 from abduce.solvers.search.bounds import Work
@@ -23,7 +23,7 @@ _STACK = 128
 # The kernel returns after this much effort, so that a stop is prompt.
 _SLICE = 20_000_000
 # Past this many rows x chains, the Lagrangian bound's table would take too much memory.
-SHARING_CELLS = 2**26
+_SHARING_CELLS = 2**26
 # Under a length limit, rows are shared only with room for this many more conditions.
 LONG_ROOM, SHORT_ROOM = 5, 2
 
@@ -34,6 +34,12 @@ class Explored:
     open: list[Node]
     nodes: int
     effort: int
+
+
+def may_share(problem: LinearProblem) -> bool:
+    """Whether the Lagrangian bound can pay. It sees little of a length limit."""
+    limit, cells = problem.max_conditions, problem.context.rows * problem.context.size
+    return cells <= _SHARING_CELLS and (limit is None or limit > LONG_ROOM)
 
 
 def _dropping(packed: Packed) -> Codes:
@@ -80,7 +86,7 @@ def _new_shares(packed: Packed, dropping: Codes) -> Shares:
         np.empty(dropping.size + 1, np.int32),
         np.zeros(rows + 1, np.int64),
         np.empty(rows),
-        np.empty((USAGE + 1, len(packed.sets.level) if rows else 0)),
+        np.empty((USAGE + 1, len(packed.sets.level))),
         np.zeros((2, chains + 1)),
         ranges[2],
         np.zeros(forms),
@@ -95,17 +101,16 @@ class Explorer:
 
     def __init__(self, packed: Packed, sharing_room: int | None = None) -> None:
         self.packed, self.sharing_room = packed, sharing_room
-        context = packed.problem.context
-        sharing = sharing_room is not None and context.rows * context.size <= SHARING_CELLS
-        self._dropping = _dropping(packed) if sharing else np.zeros((0, context.size), np.int32)
+        self._dropping = None if sharing_room is None else _dropping(packed)
         self._local = threading.local()
 
-    def _scratch(self) -> tuple[Work, Shares, Codes]:
+    def _scratch(self) -> tuple[Work, Shares | None, Codes]:
         if not hasattr(self._local, "scratch"):
             packed = self.packed
             stack = np.empty((_STACK, 2, packed.problem.context.size), np.int32)
-            self._local.scratch = _new_work(packed), _new_shares(packed, self._dropping), stack
-        scratch: tuple[Work, Shares, Codes] = self._local.scratch
+            shares = None if self._dropping is None else _new_shares(packed, self._dropping)
+            self._local.scratch = _new_work(packed), shares, stack
+        scratch: tuple[Work, Shares | None, Codes] = self._local.scratch
         return scratch
 
     def run(
@@ -120,7 +125,8 @@ class Explorer:
         """Search these nodes, last first. The answer does not depend on earlier runs."""
         packed = self.packed
         work, shares, stack = self._scratch()
-        shares.cuts[USAGE], shares.price[:], shares.price[0] = 0, 0, 1
+        if shares is not None:
+            shares.cuts[USAGE], shares.price[:], shares.price[0] = 0, 0, 1
         incumbent, bounds = to_beat(packed, best, need), np.empty(_STACK, np.int64)
         for depth, (bound, ranges) in enumerate(nodes):
             bounds[depth], stack[depth] = bound, ranges

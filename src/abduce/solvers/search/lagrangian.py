@@ -30,7 +30,7 @@ _PRICE_RATE = 0.5
 class Shares(NamedTuple):
     """One thread's scratch space. A *shared* row is one that several ranges could drop."""
 
-    dropping: Codes  # [slot, chain]: the first cut that drops the row; empty if this bound is off
+    dropping: Codes  # [slot, chain]: the first cut that drops the row
     ranges: Codes  # the node as it was when the rows were gathered
     entries: Codes  # the cuts that drop each shared row, one row after another
     starts: Ints  # [shared row]: its first entry

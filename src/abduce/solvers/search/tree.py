@@ -164,7 +164,7 @@ def narrow(
     forms: Forms,
     rules: Rules,
     work: Work,
-    shares: Shares,
+    shares: Shares | None,
     best: Incumbent,
     node: Codes,
     tally: Ints,
@@ -174,14 +174,10 @@ def narrow(
     Returns its bound or PRUNED, the number of open chains, and whether `doubt` should branch.
     """
     bound, last, length, sharings = INFINITY, np.inf, 0, 0
-    moved, chosen = True, False
+    moved = True
     while True:
         if moved:
-            length = visit(sets, forms, rules, work, best, shares.choice if chosen else node[0])
-            if chosen:
-                reprice(sets, forms, work, shares)
-                chosen = False
-                continue
+            length = visit(sets, forms, rules, work, best, node[0])
         span = list_open(sets, work, node, rules.limit - length)
         sure, count, room = span
         if count == 0 or room < 0:
@@ -211,10 +207,9 @@ def narrow(
             moved = settle_ranges(sets, rules, work, node, count)
         if moved:
             continue
-        wanted = sharings > 0 or (
-            shares.dropping.size > 0
-            and worth_sharing(work, node, span, tally[SHARING_ROOM], plain, need)
-        )
+        if shares is None:
+            return bound, count, False
+        wanted = sharings > 0 or worth_sharing(work, node, span, tally[SHARING_ROOM], plain, need)
         if not wanted or sharings >= _MOST_SHARINGS:
             return bound, count, sharings > 0 and sure == count
         before = count_cuts(work, node, count)
@@ -223,7 +218,9 @@ def narrow(
             return PRUNED, 0, False
         paid = count_cuts(work, node, count) < 0.8 * before
         sharings = sharings + 1 if paid else _MOST_SHARINGS
-        moved = chosen = True
+        visit(sets, forms, rules, work, best, shares.choice)
+        reprice(sets, forms, work, shares)
+        moved = True
 
 
 @kernel
@@ -232,14 +229,17 @@ def explore(
     forms: Forms,
     rules: Rules,
     work: Work,
-    shares: Shares,
+    shares: Shares | None,
     best: Incumbent,
     stack: Codes,
     bounds: Ints,
     tally: Ints,
     effort: int,
 ) -> None:
-    """Work through the stack until it is empty or full, or the effort is spent."""
+    """Work through the stack until it is empty or full, or the effort is spent.
+
+    Without `shares`, numba leaves the Lagrangian bound out, which shortens most users' first run.
+    """
     depth = tally[DEPTH]
     while 0 < depth < bounds.size and tally[EFFORT] < effort:
         if tally[FIRST_WILL_DO] and best.state[FOUND]:
