@@ -91,7 +91,7 @@ def test_the_two_bounds_agree_on_tables_too_large_to_enumerate(block):
 
 
 def test_rounds_and_restarts(monkeypatch):
-    for name in ("_TASK_EFFORT", "_LONG_RUN"):
+    for name in ("_OPENING_EFFORT", "_TASK_EFFORT", "_LONG_RUN"):
         monkeypatch.setattr(driver, name, 2000)
     monkeypatch.setattr(driver, "_PATIENCE", 0.02)
     monkeypatch.setattr(driver, "_POOL_BYTES", 2000)

@@ -45,6 +45,15 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
+def _arrays(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    """The arrays among an intrinsic's arguments."""
+    return [
+        context.make_array(kind)(context, builder, value)
+        for kind, value in zip(signature.args, arguments, strict=True)
+        if isinstance(kind, types.Array)
+    ]
+
+
 def _vector_loop(arrays: Sequence[Any], body: Body, *, stores: bool) -> tuple[Any, Any]:
     """An intrinsic of (*arrays, start, stop) that sums `body` over the words.
 
@@ -52,11 +61,8 @@ def _vector_loop(arrays: Sequence[Any], body: Body, *, stores: bool) -> tuple[An
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        *values, start, stop = arguments
-        data = [
-            context.make_array(kind)(context, builder, value).data
-            for kind, value in zip(arrays, values, strict=True)
-        ]
+        start, stop = arguments[-2:]
+        data = [array.data for array in _arrays(context, builder, signature, arguments)]
         total = cgutils.alloca_once_value(builder, _VECTOR(None))
         with cgutils.for_range_slice(builder, start, stop, _WORD(LANES)) as (word, _):
             places = [builder.bitcast(builder.gep(p, [word]), _VECTOR.as_pointer()) for p in data]
@@ -146,10 +152,7 @@ def _sieve(depth: int) -> Callable[..., int]:
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        out, rows, table, chosen = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args[:4], arguments[:4], strict=True)
-        )
+        out, rows, table, chosen = _arrays(context, builder, signature, arguments)
         count, start, words = arguments[4], arguments[5], rows.nitems
 
         def vector(array: Any, index: Any, word: Any) -> Any:
@@ -185,10 +188,7 @@ def exact_sum(_: Any, rows: Any, weights: Any) -> Any:
     eight = ir.VectorType(_WORD, 8)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        marks, values = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args, arguments, strict=True)
-        )
+        marks, values = _arrays(context, builder, signature, arguments)
         masks = builder.bitcast(marks.data, ir.IntType(8).as_pointer())
         vectors = builder.bitcast(values.data, eight.as_pointer())
         total = cgutils.alloca_once_value(builder, eight(None))
@@ -210,10 +210,7 @@ def set_ranked(_: Any, out: Any, rows: Any, ranks: Any, least: Any, most: Any) -
     ranks_of_word = ir.VectorType(byte, 64)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        target, source, ranked = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args[:3], arguments[:3], strict=True)
-        )
+        target, source, ranked = _arrays(context, builder, signature, arguments)
         low, width = (
             builder.shuffle_vector(
                 builder.insert_element(ranks_of_word(None), builder.trunc(value, byte), _WORD(0)),

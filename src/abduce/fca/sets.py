@@ -48,17 +48,13 @@ def restrict(sets: Sets, out: Bits, rows: Bits, cut: int) -> None:
 
 
 @step
-def base(sets: Sets, cut: int) -> int:
-    """The stored set that a cut starts from: its own, or that of the last stored cut before it."""
-    return unsigned(sets.stored[unsigned(cut)])
-
-
-@step
 def stretch(sets: Sets, low: int, cut: int) -> tuple[int, int, int]:
     """A stored set and a stretch of `order` that make up a cut, on rows that meet `low`."""
-    index, passed = unsigned(cut), sets.end[unsigned(low)]
+    index = unsigned(cut)
+    if not sets.order.size:
+        return sets.stored[index], 0, 0
     if sets.stored[index] == sets.stored[unsigned(low)]:
-        return ALL, passed, sets.end[index]
+        return ALL, sets.end[unsigned(low)], sets.end[index]
     return sets.stored[index], sets.begin[index], sets.end[index]
 
 
@@ -147,6 +143,15 @@ def _map_codes(chains: Chains, sets: Sets, chain: int, scratch: _Scratch) -> Non
         scratch.cut_of[code + 1], scratch.rank_of[code + 1] = cut, cut // sets.stride[chain]
 
 
+@step
+def _map_batch(bins: int, batch: int, scratch: _Scratch) -> None:
+    """Rank one batch of a column's codes in their order."""
+    scratch.rank_of[0] = 0
+    for code in range(bins):
+        own = code - batch * _CODES_AT_ONCE
+        scratch.rank_of[code + 1] = own + 2 if 0 <= own < _CODES_AT_ONCE else 1
+
+
 @kernel
 def _fill(chains: Chains, sets: Sets, scratch: _Scratch) -> None:
     """Fill the table and the lists."""
@@ -162,11 +167,10 @@ def _fill(chains: Chains, sets: Sets, scratch: _Scratch) -> None:
         by_code = operator > AT_MOST or (bins <= _CODES_AT_ONCE and stride == 1)
         batch, rank = divmod(chains.value[chain], _CODES_AT_ONCE)
         if cuts and (not by_code or ranked != (column, batch)):
-            ranked, scratch.rank_of[0] = (column if by_code else -1, batch), 0
-            for code in range(bins):
-                own = code - batch * _CODES_AT_ONCE
-                scratch.rank_of[code + 1] = own + 2 if 0 <= own < _CODES_AT_ONCE else 1
-            if not by_code:
+            ranked = (column if by_code else -1, batch)
+            if by_code:
+                _map_batch(bins, batch, scratch)
+            else:
                 _map_codes(chains, sets, chain, scratch)
             _rank_slots(chains.codes[column], scratch)
             bits.set_ranked(table[_OBSERVED], table[ALL], ranks, 1, 255)

@@ -13,7 +13,7 @@ import numpy as np
 
 from abduce.fca import bits
 from abduce.fca.jit import Bits, Codes, Floats, Ints, Mask, kernel, step, unsigned, wide
-from abduce.fca.sets import ALL, NONE, Sets, base, stretch
+from abduce.fca.sets import ALL, NONE, Sets, stretch
 
 LOSS, GAIN = 0, 1
 MOST_PLANES = 4
@@ -111,8 +111,6 @@ def weight_at(forms: Forms, side: int, slot: int) -> int:
 @step
 def dropped(sets: Sets, forms: Forms, side: int, rows: Bits, low: int, cut: int) -> int:
     """One side's weight on those of the rows that the cut drops. They all meet the cut `low`."""
-    if not sets.order.size:
-        return between(forms, side, rows, sets.table[base(sets, cut)])
     kept, begin, end = stretch(sets, low, cut)
     total = between(forms, side, rows, sets.table[unsigned(kept)]) if kept != ALL else 0
     for place in range(unsigned(begin), unsigned(end)):

@@ -35,7 +35,7 @@ def row_signs(weights: Sequence[Ints]) -> NDArray[np.uint8]:
 def protected_chains(problem: LinearProblem) -> Mask:
     """The chains where a constraint may want a condition for its own sake, whatever it drops."""
     rewarded = any(row.per_condition > 0 for row in problem.constraints)
-    protected = (np.ones if rewarded else np.zeros)(problem.context.size, bool)
+    protected = np.full(problem.context.size, rewarded)
     for flag in problem.flags:
         protected[[chain for chain, _, _ in flag]] = True
     return protected

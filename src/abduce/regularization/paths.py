@@ -12,7 +12,7 @@ from abduce.problem.linear import INFINITY, Candidate, Inequality, LinearProblem
 from abduce.problem.options import DEFAULT_LENGTH
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Status, Subgroup, share
-from abduce.problem.weights import TOLERANCE, Weights, combine
+from abduce.problem.weights import TOLERANCE, Weights, combine, sum_over
 from abduce.regularization.prepare import prepare, without_floors
 from abduce.solvers.control import Control, Outcome
 from abduce.solvers.pipeline import optimise
@@ -96,7 +96,7 @@ class _Front:
         return outcome.best if outcome.proven else None
 
     def co_sum(self, levels: Ints) -> int:
-        return int(self.co.whole @ self.linear.context.extent(levels))
+        return sum_over(self.co.whole, self.linear.context.extent(levels))
 
     def above(self, co_sum: int) -> int:
         return co_sum + self.co.tolerance + 1

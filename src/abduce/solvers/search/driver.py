@@ -76,8 +76,12 @@ class Search:
         self.best, self.need = best, need
         self.cells = problem.context.rows * problem.context.size
         self.bound = problem.ceiling()
-        self.nodes = self.effort = 0
+        self.nodes = 0
         self.trees = [self.plant()]
+
+    @property
+    def effort(self) -> int:
+        return sum(tree.effort for tree in self.trees)
 
     @property
     def least(self) -> int:
@@ -120,7 +124,7 @@ class Search:
         least = self.least
         tree.pool = sorted((node for node in tree.pool if node[0] >= least), key=itemgetter(0))
         self.bound = min(self.bound, tree.pool[-1][0] if tree.pool else least - 1)
-        tree.effort, self.effort = tree.effort + spent, self.effort + spent
+        tree.effort += spent
         return spent
 
     def advance(self, tree: Tree, each: Map) -> None:
@@ -160,7 +164,7 @@ class Search:
             # The empty set can no longer win, and the search is quicker without its guard.
             self.trees = [self.plant()]
         if not self.answered:
-            self.round(self.trees[0], 1, 1, min(_OPENING_EFFORT, _TASK_EFFORT) + self.cells)
+            self.round(self.trees[0], 1, 1, _OPENING_EFFORT + self.cells)
         if not self.answered:
             self.sample(runs - _OPENING_RUNS)
 

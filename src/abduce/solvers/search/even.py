@@ -8,7 +8,7 @@ shares are whole sixths, and three nested row sets hold them all: the layers 1 t
 
 from abduce.fca import bits
 from abduce.fca.jit import Bits, Codes, phase, step, unsigned, wide
-from abduce.fca.sets import ALL, Sets, base, grain, snap, stretch
+from abduce.fca.sets import ALL, Sets, grain, snap, stretch
 from abduce.problem.forms import GAIN, LOSS, Forms, between, weight_at
 from abduce.problem.linear import INFINITY
 from abduce.solvers.search.bounds import Span, Work, find_inner
@@ -31,8 +31,6 @@ def _shared(forms: Forms, side: int, layers: Bits, kept: Bits) -> int:
 @step
 def _dropped(sets: Sets, forms: Forms, side: int, layers: Bits, low: int, cut: int) -> int:
     """The same on the rows that a cut drops."""
-    if not sets.order.size:
-        return _shared(forms, side, layers, sets.table[base(sets, cut)])
     kept, begin, end = stretch(sets, low, cut)
     total = _shared(forms, side, layers, sets.table[unsigned(kept)]) if kept != ALL else 0
     for place in range(unsigned(begin), unsigned(end)):
