@@ -15,7 +15,7 @@ import pytest
 from places import INSTANCES, ROOT
 
 from abduce.cli.arguments import COMMANDS, flag
-from abduce.problem.options import DECLARED
+from abduce.options import DECLARED
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -3,6 +3,8 @@ from .api.data import apply, inspect, sample_concepts
 from .api.estimators import MarkovClassifier, SubgroupClassifier, SubgroupRegressor
 from .api.models import export, to_pulp, to_pyomo
 from .api.solving import Result, read, solve
+from .discovery.prepare import dual_floors
+from .discovery.rasch import fit_rasch
 from .errors import InputError
 from .problem.expressions import (
     count,
@@ -20,8 +22,6 @@ from .problem.expressions import (
 )
 from .problem.problem import Problem
 from .problem.solution import Subgroup
-from .regularization.prepare import dual_floors
-from .regularization.rasch import fit_rasch
 
 __version__: str
 __all__ = [

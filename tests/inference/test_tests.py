@@ -11,7 +11,7 @@ import abduce
 from abduce.inference import estimates
 from abduce.inference.nulls import Scheme
 from abduce.problem import splits
-from abduce.solvers.control import Outcome
+from abduce.solvers.answer import Answer
 
 
 def problem_of(frame, **options):
@@ -118,7 +118,7 @@ def test_an_unfinished_permutation_counts_unless_its_bound_is_too_low(
     weak, below, unfinished, monkeypatch
 ):
     def stopped(linear, control, need):
-        return Outcome("time_limit", None, need - below, "search")
+        return Answer("time_limit", None, need - below, "search")
 
     monkeypatch.setattr("abduce.inference.permutation.reaches", stopped)
     test = abduce.test(plain(weak), permutations=9).test

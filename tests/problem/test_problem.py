@@ -112,15 +112,9 @@ def test_chained_comparisons_are_refused():
 
 
 def test_imports_follow_the_layers():
-    layers = [
-        ["errors", "limits"],
-        ["fca"],
-        ["problem"],
-        ["sampling"],
-        ["solvers"],
-        ["regularization"],
-    ]
-    layers += [["inference", "baseline"], ["files"], ["report"], ["api"], ["cli"]]
+    order = "errors arrays,limits options kernels data fca targets problem packed sampling solvers"
+    order += " discovery inference,baseline files report api cli"
+    layers = [names.split(",") for names in order.split()]
     rank = {name: place for place, names in enumerate(layers) for name in names}
     for path in (ROOT / "src" / "abduce").glob("*/**/*.py"):
         own = path.relative_to(ROOT / "src" / "abduce").parts[0]

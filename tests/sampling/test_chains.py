@@ -7,9 +7,9 @@ from oracle import random_case
 
 import abduce
 from abduce.baseline import theory
-from abduce.fca import sets
+from abduce.packed import sets
+from abduce.packed.layout import pack_problem
 from abduce.problem.linear import INFINITY
-from abduce.problem.packed import pack_problem
 from abduce.sampling.warm_start import warm_start
 from abduce.solvers.search.driver import FIRST_RUNS
 

@@ -7,10 +7,9 @@ import pytest
 from oracle import optimum, random_case
 
 import abduce
-from abduce.fca import sets
-from abduce.problem import packed
+from abduce.packed import layout, sets
+from abduce.packed.layout import pack_problem
 from abduce.problem.linear import INFINITY
-from abduce.problem.packed import pack_problem
 from abduce.solvers.control import Control
 from abduce.solvers.pipeline import reaches
 from abduce.solvers.program import presolve
@@ -51,7 +50,7 @@ def test_bounds_without_a_warm_start(block, monkeypatch):
         monkeypatch.setattr(sets, "FEWEST_STORED", 1)
         monkeypatch.setattr(sets, "MOST_STORED", 1 + block // 4)
         # Few classes put unequal weights into one word, where planes are not exact.
-        monkeypatch.setattr(packed, "_CLASSES", 2)
+        monkeypatch.setattr(layout, "_CLASSES", 2)
     for seed in range(60 * block, 60 * block + 60):
         case = random_case(
             10_000 + seed, floors=seed % 2, rows=30, columns=3, limits=(2, 3, 4, None)

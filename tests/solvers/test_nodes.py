@@ -12,8 +12,7 @@ import pandas as pd
 import pytest
 
 import abduce
-from abduce.fca import sets
-from abduce.problem import packed
+from abduce.packed import layout, sets
 from abduce.problem.linear import INFINITY
 from abduce.solvers.control import Control
 from abduce.solvers.search.even import share_evenly
@@ -71,12 +70,12 @@ def random_node(whole, random):
 def test_a_node_keeps_a_best_description_within_its_bound(block, monkeypatch):
     monkeypatch.setattr(sets, "FEWEST_STORED", 1)
     monkeypatch.setattr(sets, "MOST_STORED", [255, 12, 3][block % 3])
-    monkeypatch.setattr(packed, "_CLASSES", [32, 2][block % 2])
+    monkeypatch.setattr(layout, "_CLASSES", [32, 2][block % 2])
     checked = 0
     for seed in range(30 * block, 30 * block + 30):
         random = np.random.default_rng(seed)
         linear = generated(random)
-        whole = packed.pack_problem(linear, 1, dominance=seed % 2 == 0)
+        whole = layout.pack_problem(linear, 1, dominance=seed % 2 == 0)
         explorer, level = Explorer(whole), whole.sets.level
         for _ in range(10):
             node = random_node(whole, random)
@@ -118,7 +117,7 @@ def test_even_shares_are_never_tighter_than_their_definition(stored, monkeypatch
     for seed in range(60):
         random = np.random.default_rng(seed)
         linear = replace(generated(random), constraints=())
-        whole, weights = packed.pack_problem(linear, 1), linear.objective.whole
+        whole, weights = layout.pack_problem(linear, 1), linear.objective.whole
         work, level, chains = _new_work(whole), whole.sets.level, range(linear.context.size)
         depths = np.array([linear.context.depths(chain) for chain in chains])
         for _ in range(10):
@@ -166,7 +165,7 @@ def test_packed_sets_are_the_extents_of_their_conditions(stored, monkeypatch):
     frame = frame.mask(random.random(frame.shape) < 0.1).assign(y=random.normal(size=4000))
     nominal = [name for name in frame if name[0] == "n"]
     linear = abduce.Problem.from_table(frame, target="y", negations=True, nominal=nominal).linear
-    whole = packed.pack_problem(linear, dominance=False)
+    whole = layout.pack_problem(linear, dominance=False)
     held, filled = whole.sets, whole.rows >= 0
     assert np.array_equal(np.sort(whole.rows[filled]), np.arange(4000))
     assert len(held.level) == linear.context.conditions + linear.context.size

@@ -11,11 +11,11 @@ from abduce.api.shown import Reported
 from abduce.api.solving import Result, configured
 from abduce.baseline.comparison import Comparison, side_by_side
 from abduce.baseline.learner import Classifier, learn, none_found
+from abduce.discovery.paths import TradeOff, trace_path
 from abduce.errors import InputError
 from abduce.inference.holdout import HoldoutTest
 from abduce.inference.verdict import Verdict, judge
 from abduce.problem.problem import Problem
-from abduce.regularization.paths import TradeOff, trace_path
 from abduce.report import analyses, plots, records
 from abduce.report.blocks import Block, counted, percent
 from abduce.report.page import Plot, solution_plots

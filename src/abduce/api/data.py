@@ -13,10 +13,10 @@ from abduce.fca.conditions import Description, name_conditions
 from abduce.files.saved import from_record, read_result
 from abduce.files.sources import read_input
 from abduce.files.spreadsheet import write_csv
-from abduce.files.text import whole_file
+from abduce.files.writing import whole_file
+from abduce.options import READING, Options
 from abduce.problem.application import Application, apply_subgroups
 from abduce.problem.inspection import Inspection
-from abduce.problem.options import READING, Options
 from abduce.problem.problem import Problem
 from abduce.problem.roles import open_table
 from abduce.report import analyses, records

@@ -10,23 +10,23 @@ import pandas as pd
 
 from abduce.api.data import Data, inspect
 from abduce.api.solving import Result, configured, read
+from abduce.data.readers.contexts import cxt_lines
+from abduce.discovery.prepare import Fit
+from abduce.discovery.solve import fit
+from abduce.discovery.subgroups import valued
 from abduce.errors import InputError
 from abduce.fca.cross import cross_table
-from abduce.fca.jit import now
-from abduce.files.contexts import cxt_lines
 from abduce.files.saved import RESULT_FORMAT, condition_record
-from abduce.files.text import whole_file
+from abduce.files.writing import whole_file
+from abduce.kernels.clock import now
 from abduce.problem.expressions import Expression
 from abduce.problem.problem import Problem
 from abduce.problem.quality import quality_of
 from abduce.problem.solution import Subgroup
-from abduce.regularization.discovery import fit
-from abduce.regularization.prepare import Fit
 from abduce.report.progress import Shows
 from abduce.report.records import plain_data
 from abduce.solvers.program.extension import solve_extended
 from abduce.solvers.program.views import Whole
-from abduce.solvers.solve import valued
 
 
 def _whole(problem: Problem) -> tuple[Fit, Whole]:

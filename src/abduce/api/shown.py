@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import pandas as pd
 
 from abduce.errors import InputError
-from abduce.files.text import check_output, whole_file
+from abduce.files.writing import check_output, whole_file
 from abduce.problem.problem import Problem
 from abduce.report.blocks import Block, as_html, as_text
 from abduce.report.records import Record, plain_data

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from abduce.api.shown import Reported
+from abduce.discovery.solve import discover
 from abduce.errors import InputError
 from abduce.files.sources import read_input
 from abduce.problem.problem import Problem
 from abduce.problem.roles import open_table
 from abduce.problem.solution import Solution
-from abduce.regularization.discovery import discover
 from abduce.report.blocks import Block
 from abduce.report.progress import Shows, showing
 from abduce.report.records import Record, solution_record, subgroup_figures

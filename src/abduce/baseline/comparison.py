@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from abduce.arrays import Floats, Mask
 from abduce.baseline.learner import Classifier, labels_of, learn, risk_curve
 from abduce.baseline.minimal import smallest_set
-from abduce.fca.jit import Floats, Mask, now
+from abduce.discovery.solve import discover
+from abduce.kernels.clock import now
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Status, Subgroup
 from abduce.problem.splits import generator, held_out
-from abduce.regularization.discovery import discover
 from abduce.solvers.control import Control
 
 

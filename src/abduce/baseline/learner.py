@@ -11,14 +11,15 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
+from abduce.arrays import Bits, Codes, Floats, Ints, Mask
 from abduce.baseline.theory import hypotheses_needed
+from abduce.data.table import Source, Table
 from abduce.errors import InputError
-from abduce.fca import bits
 from abduce.fca.conditions import Description, name_condition
 from abduce.fca.context import used_chains
-from abduce.fca.jit import Bits, Codes, Floats, Ints, Mask, kernel, unsigned
-from abduce.fca.sets import Sets, extent, pack_rows
-from abduce.fca.table import Source, Table
+from abduce.kernels import bits
+from abduce.kernels.jit import kernel, unsigned
+from abduce.packed.sets import Sets, extent, pack_rows
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Status
 from abduce.sampling.concepts import Sampler

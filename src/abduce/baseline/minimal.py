@@ -6,7 +6,7 @@ import numpy as np
 
 from abduce import limits
 from abduce.baseline.learner import Classifier, labels_of, unpack
-from abduce.fca.jit import now
+from abduce.kernels.clock import now
 from abduce.solvers.control import Control
 from abduce.solvers.program.highs import run
 from abduce.solvers.program.matrix import Matrix

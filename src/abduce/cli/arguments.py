@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from abduce import __version__
 from abduce.errors import InputError
-from abduce.problem.options import DECLARED, READING
+from abduce.options import DECLARED, READING
 
 TITLES = {
     "path": "the path",
@@ -84,12 +84,14 @@ class _Parser(argparse.ArgumentParser):
 
 def flag(name: str) -> str:
     about = DECLARED[name]
-    return "--" + (about["each"] or ("no-" * (name == "presolve") + name.replace("_", "-")))
+    return "--" + (
+        about["each"] or ("no-" * (name in ("presolve", "header")) + name.replace("_", "-"))
+    )
 
 
 def _add_option(group: Any, name: str) -> None:
     about = DECLARED[name]
-    how = {"action": "store_const", "const": name != "presolve"}
+    how = {"action": "store_const", "const": name not in ("presolve", "header")}
     if about["value"]:
         how = {"action": "append" if about["each"] else "store", "metavar": about["value"]}
     text = about["help"].replace("%", "%%") + " (repeatable)" * bool(about["each"])

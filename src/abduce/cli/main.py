@@ -10,7 +10,7 @@ from typing import Any
 import abduce
 from abduce.cli.arguments import flag, parser
 from abduce.errors import InputError, printable, require, unknown
-from abduce.problem.options import DECLARED, Options
+from abduce.options import DECLARED, Options
 
 BAD_INPUT, STOPPED = 2, 4
 EXIT = {"optimal": 0, "infeasible": 3, "time_limit": STOPPED, "interrupted": STOPPED}

@@ -1,1 +1,1 @@
-"""Columns, conditions, scaling, and the formal context with its derivation operators."""
+"""Conditions, the scales that make them, and the context with its derivation operators."""

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from abduce.arrays import Ints, Mask
+from abduce.data.cells import plain
+from abduce.data.column import Column, Kind
+from abduce.data.labels import as_number, find, natural_key
+from abduce.data.table import Reading, Source, Table
 from abduce.errors import InputError, listing, printable
-from abduce.fca.cells import plain
-from abduce.fca.column import Column, Kind
 from abduce.fca.context import AT_MOST, OPERATORS, Context, used_chains
-from abduce.fca.jit import Ints, Mask
-from abduce.fca.labels import as_number, find, natural_key
-from abduce.fca.table import Reading, Source, Table
 
 EVERYTHING = "all rows"
 _EXACT = decimal.Context(prec=800)

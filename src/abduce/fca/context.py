@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.fca.column import Column
-from abduce.fca.jit import Codes, Ints, Mask, kernel, step, unsigned
+from abduce.arrays import Codes, Ints, Mask
+from abduce.data.column import Column
+from abduce.kernels.jit import kernel, step, unsigned
 
 ABOVE, AT_MOST, EQUAL, UNEQUAL = range(4)
 OPERATORS = (">", "<=", "==", "!=")

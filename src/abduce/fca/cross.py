@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from abduce import limits
+from abduce.arrays import Mask
+from abduce.data.cells import plain, read_column
+from abduce.data.labels import TRUTHS
+from abduce.data.table import Source, Table
 from abduce.errors import InputError
-from abduce.fca.bits import as_integer
-from abduce.fca.cells import plain, read_column
 from abduce.fca.conditions import name_condition
 from abduce.fca.context import Context
-from abduce.fca.jit import Mask
-from abduce.fca.labels import TRUTHS
-from abduce.fca.table import Source, Table
+from abduce.kernels.bits import as_integer
 
 _MARKS = TRUTHS | dict.fromkeys("x\u00d7\u2713+", True) | dict.fromkeys(".-", False)
 

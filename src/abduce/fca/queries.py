@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abduce.fca.cells import plain
+from abduce.data.cells import plain
+from abduce.data.table import Table
 from abduce.fca.conditions import Condition, Description
-from abduce.fca.table import Table
 
 
 @dataclass(frozen=True)

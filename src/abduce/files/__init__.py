@@ -1,1 +1,1 @@
-"""Reading and writing tables, contexts, instances and results."""
+"""Instance files, saved results, and the files that abduce writes."""

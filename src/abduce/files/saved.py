@@ -6,14 +6,14 @@ from typing import Any, get_args
 
 import numpy as np
 
+from abduce.data.column import Kind
+from abduce.data.readers.text import read_text
 from abduce.errors import InputError
-from abduce.fca.column import Kind
 from abduce.fca.conditions import Condition, Description
 from abduce.fca.context import OPERATORS
 from abduce.files.sources import check_format
-from abduce.files.text import read_text
+from abduce.options import Options
 from abduce.problem.application import Frozen
-from abduce.problem.options import Options
 from abduce.problem.roles import reading_of
 
 RESULT_FORMAT = 1

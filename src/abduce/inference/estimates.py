@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from abduce.fca.jit import Floats, Ints, Mask
+from abduce.arrays import Floats, Ints, Mask
 
 # Up to this many rows, a numeric target gets a permutation p-value, which skew cannot mislead.
 SHUFFLED_ROWS, SHUFFLES = 5000, 9999

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from abduce.discovery.solve import discover
 from abduce.inference.estimates import Estimate, holm, linearised, two_means, two_proportions, welch
 from abduce.inference.nulls import has_design
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
 from abduce.problem.splits import design, generator, held_out
-from abduce.regularization.discovery import discover
 from abduce.solvers.control import Control
 
 DEFAULT_SHARE = 0.5

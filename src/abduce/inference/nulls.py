@@ -5,8 +5,8 @@ from math import factorial, lgamma, log, prod
 
 import numpy as np
 
+from abduce.arrays import Ints
 from abduce.errors import InputError
-from abduce.fca.jit import Ints
 from abduce.problem.problem import Problem
 
 # A co-outcome with more values than this hardly has equal rows to permute within.

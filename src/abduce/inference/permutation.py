@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import inf, sqrt
 
+from abduce.discovery.prepare import Fit, variants
+from abduce.discovery.rasch import NoEstimateError
+from abduce.discovery.solve import fit
+from abduce.discovery.subgroups import best_for_quality
 from abduce.inference.nulls import Scheme
 from abduce.problem.problem import Problem
 from abduce.problem.quality import quality_of
 from abduce.problem.solution import Solution
 from abduce.problem.splits import generator
-from abduce.problem.weights import TOLERANCE
-from abduce.regularization.discovery import fit
-from abduce.regularization.prepare import Fit, variants
-from abduce.regularization.rasch import NoEstimateError
 from abduce.solvers.control import Control
 from abduce.solvers.pipeline import reaches
-from abduce.solvers.solve import best_for_quality
 from abduce.solvers.workers import run_tasks
+from abduce.targets.weights import TOLERANCE
 
 DEFAULT_PERMUTATIONS = 999
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from abduce.fca.jit import Ints, Mask
+from abduce.arrays import Ints, Mask
+from abduce.discovery.rasch import NoEstimateError
+from abduce.discovery.solve import discover
 from abduce.problem.problem import Problem
 from abduce.problem.splits import design, generator
-from abduce.regularization.discovery import discover
-from abduce.regularization.rasch import NoEstimateError
 from abduce.solvers.control import Control
 from abduce.solvers.workers import run_tasks
 

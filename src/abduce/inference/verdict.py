@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, replace
 
+from abduce.discovery.solve import discover
 from abduce.errors import InputError
-from abduce.fca.jit import now
 from abduce.inference.holdout import HoldoutTest, holdout_test
 from abduce.inference.nulls import Scheme, choose_null, has_design, uses_co_outcomes
 from abduce.inference.permutation import PermutationTest, permutation_test
 from abduce.inference.stability import Stability, stability
+from abduce.kernels.clock import now
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Status
-from abduce.regularization.discovery import discover
 from abduce.solvers.control import Control
 
 

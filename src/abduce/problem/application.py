@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from abduce.arrays import Mask
+from abduce.data.table import Reading, Source, Table
 from abduce.fca.conditions import Description
 from abduce.fca.context import Context
 from abduce.fca.cross import as_context
-from abduce.fca.jit import Mask
-from abduce.fca.table import Reading, Source, Table
+from abduce.options import Options
 from abduce.problem.binding import Binding
-from abduce.problem.options import Options
-from abduce.problem.outcomes import check_codes
 from abduce.problem.solution import effects, share, target_mean
+from abduce.targets.variables import check_codes
 
 
 @dataclass(frozen=True)

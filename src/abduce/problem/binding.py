@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from abduce.arrays import Floats, Mask
+from abduce.data.table import Table
 from abduce.errors import InputError, listing
 from abduce.fca.conditions import locate
 from abduce.fca.context import OPERATORS, Context
-from abduce.fca.jit import Floats, Mask
-from abduce.fca.table import Table
-from abduce.problem import outcomes
+from abduce.options import Options
 from abduce.problem.expressions import Constraint, Expression, Mean, Term
 from abduce.problem.linear import Flag, Form, Inequality
-from abduce.problem.options import Options
-from abduce.problem.outcomes import Variable
 from abduce.problem.parsing import parse_description
-from abduce.problem.weights import Weights, combine, contrast
+from abduce.targets import variables
+from abduce.targets.variables import Variable
+from abduce.targets.weights import Weights, combine, contrast
 
 
 class Binding:
@@ -32,9 +32,9 @@ class Binding:
     def check(self) -> None:
         options, table = self.options, self.table
         if options.target:
-            outcomes.check_codes(table.whole(options.target), "target", options.nominal)
+            variables.check_codes(table.whole(options.target), "target", options.nominal)
         for name in options.all_co_outcomes:
-            outcomes.check_codes(table.whole(name), "co-outcome", options.nominal)
+            variables.check_codes(table.whole(name), "co-outcome", options.nominal)
             self.score(name)
         _ = self.target_weights
         if options.quality in ("chi-square", "information-gain") and not self.target.binary:
@@ -42,24 +42,24 @@ class Binding:
 
     @cached_property
     def cases(self) -> Weights:
-        return outcomes.case_weights(self.table, self.options.weights)
+        return variables.case_weights(self.table, self.options.weights)
 
     @cached_property
     def target(self) -> Variable:
         options, table = self.options, self.table
         if options.target is None:
             name = str(options.objective)
-            return Variable(name, outcomes.complete_numbers(table, name, "row weights"))
+            return Variable(name, variables.complete_numbers(table, name, "row weights"))
         positive = options.positive
         if options.each_class:
-            positive = str(outcomes.classes(table.whole(options.target))[0])
-        return outcomes.target(table, options.target, positive)
+            positive = str(variables.classes(table.whole(options.target))[0])
+        return variables.target(table, options.target, positive)
 
     @cached_property
     def treatment(self) -> Variable | None:
         if self.options.treatment is None:
             return None
-        treated = outcomes.treatment(self.table, self.options.treatment)
+        treated = variables.treatment(self.table, self.options.treatment)
         if not treated.binary or (np.ptp(treated.values) == 0 and not self.table.resampled):
             raise InputError(f"The treatment {treated.name!r} must have two arms, 0/1 or yes/no.")
         return treated
@@ -69,7 +69,7 @@ class Binding:
         """What the score is about: the target or, in a trial, its contrast between the arms."""
         if self.treatment is None:
             return self.target.values
-        return outcomes.treatment_contrast(self.target.values, self.treatment.values, self.cases)
+        return variables.treatment_contrast(self.target.values, self.treatment.values, self.cases)
 
     @cached_property
     def excess(self) -> float:
@@ -96,12 +96,12 @@ class Binding:
         """A column or Series as numbers."""
         if not isinstance(argument, str):
             column = self.table.outside(argument, what)
-            return outcomes.measure(column, column, f"argument of {what}")
+            return variables.measure(column, column, f"argument of {what}")
         name = self.table.resolve(argument)
         if name == self.target.name:
             return self.target
         role = "co-outcome" if name in self.options.all_co_outcomes else f"argument of {what}"
-        return outcomes.measure(self.table.whole(name), self.table.column(name), role)
+        return variables.measure(self.table.whole(name), self.table.column(name), role)
 
     def oriented(self, name: str) -> Floats:
         """A co-outcome, pointing the way that the subgroup should go."""

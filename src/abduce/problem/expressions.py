@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any, Literal, NoReturn
 
 from abduce.errors import InputError
-from abduce.problem.weights import rational
+from abduce.targets.weights import rational
 
 Sense = Literal["<=", ">=", "=="]
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from abduce.fca.cells import plain
+from abduce.data.cells import plain
+from abduce.data.table import Table
 from abduce.fca.context import Context
 from abduce.fca.cross import count_concepts
-from abduce.fca.table import Table
-from abduce.problem.options import Options
+from abduce.options import Options
 from abduce.problem.problem import Problem
 from abduce.problem.roles import Cast, cast_columns, with_column_names
 

@@ -7,10 +7,10 @@ from math import ceil, floor
 
 import numpy as np
 
+from abduce.arrays import Ints, Mask
 from abduce.errors import InputError
 from abduce.fca.context import Context
-from abduce.fca.jit import Ints, Mask
-from abduce.problem.weights import CAPACITY, Weights, common_unit, rounding_room, sum_over
+from abduce.targets.weights import CAPACITY, Weights, common_unit, rounding_room, sum_over
 
 # Beyond any sum of weights, and still safe to add to one.
 INFINITY = 2**61

@@ -5,9 +5,9 @@ import re
 from fractions import Fraction
 from typing import Any, NoReturn
 
+from abduce.data.table import Table
 from abduce.errors import InputError, unknown
 from abduce.fca.conditions import EVERYTHING, Condition, Description, typed_condition
-from abduce.fca.table import Table
 from abduce.problem import expressions
 from abduce.problem.expressions import Constraint, Expression
 

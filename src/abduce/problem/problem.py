@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from abduce.arrays import Floats, Ints
+from abduce.data.table import Source, Table
 from abduce.errors import InputError
 from abduce.fca.conditions import Condition, Description, locate
 from abduce.fca.context import Context
 from abduce.fca.cross import cross_table
-from abduce.fca.jit import Floats, Ints
-from abduce.fca.table import Source, Table
-from abduce.problem import expressions, outcomes
+from abduce.options import DECLARED, DEFAULT_LENGTH, Options
+from abduce.problem import expressions
 from abduce.problem.binding import Binding
 from abduce.problem.expressions import Constraint, Expression
 from abduce.problem.linear import Inequality, LinearProblem, rows_only
-from abduce.problem.options import DECLARED, DEFAULT_LENGTH, Options
 from abduce.problem.parsing import parse_constraint, parse_description
 from abduce.problem.roles import (
     cast_columns,
@@ -32,7 +32,8 @@ from abduce.problem.roles import (
     with_column_names,
     with_scored,
 )
-from abduce.problem.weights import Weights, rational
+from abduce.targets import variables
+from abduce.targets.weights import Weights, rational
 
 
 class Problem:
@@ -72,7 +73,7 @@ class Problem:
         if isinstance(data, pd.DataFrame) and np.ndim(options.get("objective", "")) == 1:
             column = Table(data, reading_of(Options())).outside(options["objective"], "objective")
             name = "objective" + "_" * max(len(str(name)) for name in data) * ("objective" in data)
-            data = data.assign(**{name: outcomes.measure(column, column, "objective").values})
+            data = data.assign(**{name: variables.measure(column, column, "objective").values})
             options["objective"] = name
         checked = Options().updated(options)
         return cls(open_table(data, checked), checked)

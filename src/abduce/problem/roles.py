@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from abduce import limits
+from abduce.data.screening import suspect_codes, why_unusable
+from abduce.data.table import Reading, Source, Table
 from abduce.errors import InputError
 from abduce.fca.cross import as_context
-from abduce.fca.screening import suspect_codes, why_unusable
-from abduce.fca.table import Reading, Source, Table
+from abduce.options import Options
 from abduce.problem.expressions import Constraint
-from abduce.problem.options import Options
 
 _SINGLE = ("target", "objective", "weights", "treatment", "strata", "unit")
 _SEVERAL = ("exclude", "include", "nominal", "co_outcomes", "reverse")

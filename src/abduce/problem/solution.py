@@ -9,15 +9,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from abduce.arrays import Ints, Mask
+from abduce.data.table import Source
 from abduce.fca.conditions import Condition, Description, name_conditions
 from abduce.fca.context import used_chains
-from abduce.fca.jit import Ints, Mask
 from abduce.fca.queries import PANDAS, SQL, where
-from abduce.fca.table import Source
 from abduce.problem.binding import Binding
 from abduce.problem.problem import Problem
 from abduce.problem.quality import quality_of
-from abduce.problem.weights import Weights, sum_over
+from abduce.targets.weights import Weights, sum_over
 
 Status = Literal["optimal", "infeasible", "time_limit", "interrupted"]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from abduce.arrays import Ints, Mask
 from abduce.errors import InputError
-from abduce.fca.jit import Ints, Mask
 from abduce.problem.problem import Problem
 
 

@@ -5,6 +5,7 @@ from math import inf
 
 from abduce.baseline.comparison import Comparison
 from abduce.baseline.learner import none_found
+from abduce.discovery.paths import Point, TradeOff
 from abduce.fca.conditions import quoted
 from abduce.inference.holdout import HoldoutTest
 from abduce.inference.nulls import MEANINGS
@@ -13,7 +14,6 @@ from abduce.inference.stability import Stability
 from abduce.inference.verdict import Verdict
 from abduce.problem.application import Application
 from abduce.problem.inspection import ColumnSummary, Inspection
-from abduce.regularization.paths import Point, TradeOff
 from abduce.report.blocks import Block, Grid, Text, counted, number, percent
 from abduce.report.solutions import (
     STOPS,

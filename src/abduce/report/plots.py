@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from abduce.arrays import Mask
+from abduce.data.cells import plain
+from abduce.data.column import Column
+from abduce.discovery.paths import TradeOff
 from abduce.errors import InputError, printable, require
-from abduce.fca.cells import plain
-from abduce.fca.column import Column
 from abduce.fca.conditions import Condition
-from abduce.fca.jit import Mask
 from abduce.problem.solution import Solution, Subgroup
-from abduce.regularization.paths import TradeOff
 from abduce.report.blocks import number, percent
 from abduce.report.solutions import objective_name, target_words
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
-from abduce.fca.jit import now
-from abduce.problem.options import Options
+from abduce.kernels.clock import now
+from abduce.options import Options
 from abduce.solvers.control import Control, Progress, controlled
 
 Shows = bool | Progress

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from abduce import __version__
+from abduce.discovery.paths import TradeOff
+from abduce.discovery.prepare import Fit
 from abduce.files.saved import RESULT_FORMAT, condition_record
 from abduce.problem.application import Application
 from abduce.problem.inspection import Inspection
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
-from abduce.regularization.paths import TradeOff
-from abduce.regularization.prepare import Fit
 from abduce.report.solutions import data_notes, objective_name
 
 if TYPE_CHECKING:

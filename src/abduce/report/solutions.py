@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from abduce.discovery.prepare import Fit
+from abduce.discovery.tuning import Tuning
 from abduce.fca.conditions import quoted
 from abduce.problem.problem import Problem
 from abduce.problem.roles import Cast
 from abduce.problem.solution import Conflict, Solution, Subgroup
-from abduce.regularization.prepare import Fit
-from abduce.regularization.tuning import Tuning
 from abduce.report.blocks import Block, Grid, Text, counted, number, percent
+from abduce.report.route import route_words
 
 STOPS = {"time_limit": "the time limit was reached", "interrupted": "it was interrupted"}
 
@@ -116,25 +117,14 @@ def _scope(solution: Solution) -> str:
     return f"description {length_words(solution.max_conditions)}{over}"
 
 
-def _route(solution: Solution) -> str:
-    searched = f"The search closed the bound in {counted(solution.nodes, 'node')}"
-    if solution.program is None:
-        return f"{searched}." if solution.nodes else "Presolve closed the bound."
-    size = f"{counted(solution.program[0], 'row')} and {counted(solution.program[1], 'condition')}"
-    if solution.solver == "highs":
-        return f"HiGHS closed the bound, on a program of {size}."
-    if not solution.nodes:
-        return f"Presolve closed the bound, and left HiGHS {size}."
-    return f"{searched}, and HiGHS solved the remaining program of {size}."
-
-
 def proof(solution: Solution) -> str:
     problem = solution.fits[0].problem if solution.fits else solution.problem
     name, scope = objective_name(problem), _scope(solution)
     if problem.inequalities or solution.extended:
         scope += " that meets the constraints"
     if solution.status == "infeasible":
-        return f"Proven infeasible: no {_scope(solution)} meets the constraints. {_route(solution)}"
+        route = route_words(solution)
+        return f"Proven infeasible: no {_scope(solution)} meets the constraints. {route}"
     if solution.status != "optimal":
         if solution.best is not None and all(s.status == "optimal" for s in solution.subgroups):
             return (
@@ -160,7 +150,7 @@ def proof(solution: Solution) -> str:
             text += f" No further one has a positive {name}."
     if not all(subgroup.shortest for subgroup in solution.subgroups):
         text += " Time ran out before the description was proven shortest."
-    return f"{text} {_route(solution)}"
+    return f"{text} {route_words(solution)}"
 
 
 def _reach(ends: tuple[float | None, float | None]) -> str:

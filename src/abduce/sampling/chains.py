@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.fca import bits
+from abduce.arrays import Bits, Codes, Ints
 from abduce.fca.context import Chains, depth
-from abduce.fca.jit import Bits, Codes, Ints, step, wide
-from abduce.fca.sets import ALL, Sets, keeps_all, restrict
+from abduce.kernels import bits
+from abduce.kernels.jit import step, wide
+from abduce.packed.sets import ALL, Sets, keeps_all, restrict
 
 
 class Concept(NamedTuple):

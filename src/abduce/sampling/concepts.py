@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from abduce.arrays import Bits, Codes, Ints, Mask
 from abduce.errors import InputError
-from abduce.fca import bits
 from abduce.fca.context import Chains, Context
-from abduce.fca.jit import Bits, Codes, Ints, Mask, kernel, step
-from abduce.fca.sets import ALL, Sets, pack_rows
+from abduce.kernels import bits
+from abduce.kernels.jit import kernel, step
+from abduce.packed.sets import ALL, Sets, pack_rows
 from abduce.sampling.chains import (
     Concept,
     close,

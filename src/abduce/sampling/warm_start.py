@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.fca import bits
+from abduce.arrays import Bits, Codes, Floats, Ints
 from abduce.fca.context import Chains
-from abduce.fca.jit import Bits, Codes, Floats, Ints, kernel, phase, step, wide
-from abduce.fca.sets import Sets, extent
-from abduce.problem.forms import GAIN, LOSS, Forms, described, dropped, evaluate
-from abduce.problem.incumbent import FOUND, Incumbent, offer, to_beat
+from abduce.kernels import bits
+from abduce.kernels.jit import kernel, phase, step, wide
+from abduce.packed.forms import GAIN, LOSS, Forms, described, dropped, evaluate
+from abduce.packed.incumbent import FOUND, Incumbent, offer, to_beat
+from abduce.packed.layout import Packed, Rules
+from abduce.packed.sets import Sets, extent
 from abduce.problem.linear import Candidate
-from abduce.problem.packed import Packed, Rules
 from abduce.sampling.chains import (
     Concept,
     add_object,

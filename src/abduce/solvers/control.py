@@ -1,4 +1,4 @@
-"""What a caller decides about a solve, and what every solver answers."""
+"""What a caller decides about a solve."""
 
 import os
 import signal
@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from math import inf
 
-from abduce.fca.jit import now
-from abduce.problem.linear import Candidate
-from abduce.problem.options import Options
+from abduce.kernels.clock import now
+from abduce.options import Options
 from abduce.problem.solution import Status
 
 # Called with the task at hand, a line of detail, and the share that is done, if that is known.
@@ -74,32 +73,3 @@ def controlled(options: Options, progress: Progress | None = None) -> Iterator[C
         yield control
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A solver's answer. Nothing feasible scores above `bound`, in the objective's units.
-
-    Where a solver is asked only for what reaches some level, "infeasible" means that nothing does.
-    """
-
-    status: Status
-    best: Candidate | None
-    bound: int
-    solver: str
-    nodes: int = 0
-    program: tuple[int, int] | None = None  # the rows and conditions that HiGHS got
-
-    @property
-    def proven(self) -> bool:
-        return self.status in ("optimal", "infeasible")
-
-
-def conclude(
-    stopped: Status | None, best: Candidate | None, bound: int, solver: str, nodes: int = 0
-) -> Outcome:
-    """The outcome of a solver that finished, or that was stopped with `bound` on what is left."""
-    if best is not None:
-        bound = max(bound, best.value) if stopped else best.value
-    status = stopped or ("infeasible" if best is None else "optimal")
-    return Outcome(status, best, bound, solver, nodes)

@@ -13,13 +13,14 @@ from itertools import count
 
 import numpy as np
 
+from abduce.arrays import Ints
 from abduce.errors import InputError
-from abduce.fca.jit import Ints
 from abduce.problem.linear import Candidate, Inequality, LinearProblem
 from abduce.problem.quality import Quality
-from abduce.problem.weights import TOLERANCE, Weights, combine
-from abduce.solvers.control import Control, Outcome
+from abduce.solvers.answer import Answer
+from abduce.solvers.control import Control
 from abduce.solvers.pipeline import optimise
+from abduce.targets.weights import TOLERANCE, Weights, combine
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def _ends(scores: Weights, cases: Weights) -> tuple[Vertex, Vertex]:
 
 def best_on_hull(
     problem: LinearProblem, cases: Weights, quality: Quality, control: Control
-) -> tuple[Outcome, float, float]:
+) -> tuple[Answer, float, float]:
     """The outcome for the best subgroup, with its quality and a bound on that."""
     scores, quiet = problem.objective, replace(control, progress=None)
 

@@ -2,18 +2,19 @@
 
 from dataclasses import replace
 
-from abduce.fca.sets import every_level
+from abduce.packed.layout import pack_problem
+from abduce.packed.sets import every_level
 from abduce.problem.linear import INFINITY, Candidate, LinearProblem
-from abduce.problem.packed import pack_problem
 from abduce.sampling.warm_start import warm_start
-from abduce.solvers.control import Control, Outcome
+from abduce.solvers.answer import Answer
+from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices, Program
 from abduce.solvers.program.highs import Prover
 from abduce.solvers.program.presolve import presolve
 from abduce.solvers.search.driver import FIRST_RUNS, search
 
 
-def _by_highs(problem: LinearProblem, control: Control, need: int) -> Outcome:
+def _by_highs(problem: LinearProblem, control: Control, need: int) -> Answer:
     if need > -INFINITY:
         problem = problem.subject_to(problem.reaching(need))
     if control.options.presolve:
@@ -22,7 +23,7 @@ def _by_highs(problem: LinearProblem, control: Control, need: int) -> Outcome:
         choices = Choices.among(*every_level(problem.context))
         best = warm_start(pack_problem(problem), None, need, FIRST_RUNS, control.options.seed)
     if stopped := control.stopped():
-        return Outcome(stopped, best, problem.ceiling(), "search")
+        return Answer(stopped, best, problem.ceiling(), "search")
     outcome = Prover(
         Program(problem.guarded(problem.least(best, need)), choices), control, best
     ).solve()
@@ -32,7 +33,7 @@ def _by_highs(problem: LinearProblem, control: Control, need: int) -> Outcome:
 
 def optimise(
     problem: LinearProblem, control: Control, best: Candidate | None = None, need: int = -INFINITY
-) -> Outcome:
+) -> Answer:
     """The best subgroup that reaches `need`. `best` is a feasible one, if one is known."""
     options = control.options
     if options.solver == "highs" or not options.presolve:
@@ -40,6 +41,6 @@ def optimise(
     return search(problem, control, best, need)
 
 
-def reaches(problem: LinearProblem, control: Control, need: int) -> Outcome:
+def reaches(problem: LinearProblem, control: Control, need: int) -> Answer:
     """Any subgroup that reaches `need`; "infeasible" proves that there is none."""
     return search(problem, control, need=need, first_will_do=True, runs=1)

@@ -8,15 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from abduce.arrays import Codes, Ints, Mask
 from abduce.fca.context import Chains, Context, depth
-from abduce.fca.jit import Codes, Ints, Mask, kernel, now, step
-from abduce.problem.levels import useful_levels
+from abduce.kernels.clock import now
+from abduce.kernels.jit import kernel, step
+from abduce.packed.levels import useful_levels
 from abduce.problem.linear import Candidate, LinearProblem
-from abduce.problem.weights import Weights, sum_over
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices, Program
 from abduce.solvers.program.highs import Prover
 from abduce.solvers.search.driver import search
+from abduce.targets.weights import Weights, sum_over
 
 _ROWS_AT_ONCE, _COVERED = 100, 2**30
 # A solve that was stopped still gets this long to shorten its description.

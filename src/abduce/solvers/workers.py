@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from abduce.errors import InputError, require
-from abduce.fca.jit import now
-from abduce.problem.options import Options
+from abduce.kernels.clock import now
+from abduce.options import Options
 from abduce.solvers.control import Control
 
 Shared = TypeVar("Shared")

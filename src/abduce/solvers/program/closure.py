@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from abduce.arrays import Codes, Ints
 from abduce.fca.context import EQUAL, Chains, depth
-from abduce.fca.jit import Codes, Ints, kernel, step
-from abduce.problem.levels import UNWANTED, WANTED
+from abduce.kernels.jit import kernel, step
+from abduce.packed.levels import UNWANTED, WANTED
 from abduce.solvers.program.matrix import Rows
 
 

@@ -12,17 +12,18 @@ from itertools import product
 
 import numpy as np
 
+from abduce.arrays import Floats, Ints, Mask
 from abduce.errors import InputError
-from abduce.fca.jit import Floats, Ints, Mask
-from abduce.fca.sets import every_level
+from abduce.packed.sets import every_level
 from abduce.problem.linear import INFINITY, Candidate, Flag, Form, Inequality, LinearProblem, raised
-from abduce.problem.weights import TOLERANCE, Weights, rational
-from abduce.solvers.control import Control, Outcome
+from abduce.solvers.answer import Answer
+from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices, Program
 from abduce.solvers.program.highs import Prover
 from abduce.solvers.program.matrix import total
 from abduce.solvers.program.presolve import ranges_reaching
 from abduce.solvers.search.driver import search
+from abduce.targets.weights import TOLERANCE, Weights, rational
 
 _TRIED_BINARIES = 5
 # The first step down, as a share of the objective's positive weight. Each next step doubles.
@@ -119,11 +120,11 @@ class _ExtendedProver(Prover):
 
 def solve_extended(
     problem: LinearProblem, extension: Extension, control: Control
-) -> tuple[Outcome, Floats | None]:
+) -> tuple[Answer, Floats | None]:
     """The outcome, and the values of the user's variables in it."""
     first, level = every_level(problem.context)
 
-    def by_highs(choices: Choices, need: int) -> tuple[Outcome, Floats | None]:
+    def by_highs(choices: Choices, need: int) -> tuple[Answer, Floats | None]:
         levelled = problem if need > 0 else problem.non_empty()
         if need > -INFINITY:
             levelled = levelled.subject_to(problem.reaching(need))
@@ -136,7 +137,7 @@ def solve_extended(
     cases = [(case, search(case, control)) for case in extension.relaxations(problem)]
     bound = max((found.bound for _, found in cases if found.status != "infeasible"), default=None)
     if bound is None:
-        return Outcome("infeasible", None, 0, "search"), None
+        return Answer("infeasible", None, 0, "search"), None
     need, step = bound - problem.objective.tolerance, int(problem.ceiling() * _FIRST_STEP) + 1
     while not control.stopped():
         ranges = np.array(
@@ -154,4 +155,4 @@ def solve_extended(
             return replace(outcome, bound=min(bound, max(outcome.bound, need - 1))), values
         bound, need, step = need - 1, need - step, 2 * step
         need = need if need > problem.ceiling() - problem.objective.mass else -INFINITY
-    return Outcome(control.stopped() or "time_limit", None, bound, "search"), None
+    return Answer(control.stopped() or "time_limit", None, bound, "search"), None

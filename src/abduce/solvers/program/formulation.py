@@ -23,9 +23,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abduce import limits
+from abduce.arrays import Codes, Floats, Ints, Mask
 from abduce.errors import InputError
-from abduce.fca.jit import Codes, Floats, Ints, Mask, kernel
-from abduce.problem.levels import UNWANTED, WANTED, row_signs
+from abduce.kernels.jit import kernel
+from abduce.packed.levels import UNWANTED, WANTED, row_signs
 from abduce.problem.linear import Flag, Inequality, LinearProblem, raised
 from abduce.solvers.program.closure import closure_rows, fill_droppers
 from abduce.solvers.program.matrix import Linear, Matrix, total

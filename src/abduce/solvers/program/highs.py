@@ -8,14 +8,16 @@ from typing import Any
 import highspy
 import numpy as np
 
+from abduce.arrays import Floats, Ints
 from abduce.errors import InputError
-from abduce.fca.jit import Floats, Ints, now
+from abduce.kernels.clock import now
 from abduce.problem.linear import INFINITY, Candidate
 from abduce.problem.solution import Status
-from abduce.problem.weights import TOLERANCE
-from abduce.solvers.control import Control, Outcome, conclude
+from abduce.solvers.answer import Answer, conclude
+from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Program
 from abduce.solvers.program.matrix import Matrix, Rows
+from abduce.targets.weights import TOLERANCE
 
 _OPTIONS = {
     "output_flag": False,
@@ -174,7 +176,7 @@ class Prover:
     def check(self, levels: Ints, values: Floats) -> Candidate | None:
         return self.program.problem.candidate(levels)
 
-    def maximise(self) -> Outcome:
+    def maximise(self) -> Answer:
         program, problem = self.program, self.program.problem
         # The objective is a whole number of units, so a gap below one unit is no gap.
         weights = problem.objective
@@ -224,7 +226,7 @@ class Prover:
                     self.best, self.values = found, answer.values
             return answer.stopped
 
-    def solve(self, shortest: bool = False) -> Outcome:
+    def solve(self, shortest: bool = False) -> Answer:
         outcome = self.maximise()
         counted = shortest or self.program.problem.max_conditions is not None
         if outcome.status == "optimal" and counted and self.best and self.best.length:

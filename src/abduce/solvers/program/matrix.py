@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from abduce.fca.jit import Codes, Floats, Ints
+from abduce.arrays import Codes, Floats, Ints
 
 # A linear expression: its variables, their coefficients, and a constant.
 Linear = tuple[Ints, Floats, float]

@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from abduce.fca.jit import Codes, Ints
+from abduce.arrays import Codes, Ints
+from abduce.packed.layout import Packed, pack_problem
 from abduce.problem.linear import INFINITY, Candidate, LinearProblem
-from abduce.problem.packed import Packed, pack_problem
 from abduce.sampling.warm_start import warm_start
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices
@@ -48,7 +48,7 @@ def _trim(ranges: Codes, kept: Codes, chain: int, end: int, probe: Probe, effort
     return "occupied"
 
 
-def narrow(ranges: Codes, kept: Codes, rows: int, probe: Probe, control: Control) -> None:
+def probe_ends(ranges: Codes, kept: Codes, rows: int, probe: Probe, control: Control) -> None:
     """Probe the ends of all ranges, in place. `kept[0]` to `kept[1]` are cuts that must stay."""
     effort, unsettled = _LEAST_EFFORT, True
     while unsettled:
@@ -91,7 +91,7 @@ def presolve(problem: LinearProblem, control: Control) -> tuple[Choices, Candida
             return "open"
         return "open" if explored.open else "empty"
 
-    narrow(ranges, kept, problem.context.rows, probe, control)
+    probe_ends(ranges, kept, problem.context.rows, probe, control)
     choices = Choices.within(packed.sets.level, *ranges)
     return choices if best is None else choices.including(best.levels), best
 
@@ -112,5 +112,5 @@ def ranges_reaching(
         kept[:] = np.minimum(kept[0], cuts), np.maximum(kept[1], cuts)
         return "occupied"
 
-    narrow(ranges, kept, problem.context.rows, probe, control)
+    probe_ends(ranges, kept, problem.context.rows, probe, control)
     return packed.sets.level[ranges]

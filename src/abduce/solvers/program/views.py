@@ -10,7 +10,7 @@ import numpy as np
 from abduce.errors import InputError
 from abduce.fca.conditions import Condition, name_condition
 from abduce.fca.context import OPERATORS
-from abduce.fca.sets import every_level
+from abduce.packed.sets import every_level
 from abduce.problem.expressions import Expression, Term
 from abduce.problem.linear import Flag, LinearProblem
 from abduce.problem.problem import Problem

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, Floats, Ints, phase, step, unsigned, wide
-from abduce.fca.sets import NONE, Sets, grain, keeps_all, snap, stretch
-from abduce.problem.forms import GAIN, LOSS, Forms, between, described, dropped
-from abduce.problem.packed import Rules
+from abduce.arrays import Bits, Codes, Floats, Ints
+from abduce.kernels import bits
+from abduce.kernels.jit import phase, step, unsigned, wide
+from abduce.packed.forms import GAIN, LOSS, Forms, between, described, dropped
+from abduce.packed.layout import Rules
+from abduce.packed.sets import NONE, Sets, grain, keeps_all, snap, stretch
 
 # (sure, count, room): of the `count` open chains, the first `sure` are in use or certain to fit
 # within the length limit. The others are *optional*: only `room` of them fit.

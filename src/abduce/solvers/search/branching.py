@@ -4,10 +4,11 @@ A bound errs by what the ranges seem to gain, so the range that gains the most i
 gain. On the standard tables that leaves up to 100 times fewer nodes than going by its loss.
 """
 
-from abduce.fca.jit import Codes, phase, step, wide
-from abduce.fca.sets import Sets, grain, snap
-from abduce.problem.forms import GAIN, Forms, dropped
-from abduce.problem.packed import Rules
+from abduce.arrays import Codes
+from abduce.kernels.jit import phase, step, wide
+from abduce.packed.forms import GAIN, Forms, dropped
+from abduce.packed.layout import Rules
+from abduce.packed.sets import Sets, grain, snap
 from abduce.solvers.search.bounds import Work
 from abduce.solvers.search.lagrangian import Shares, doubt
 

@@ -13,10 +13,11 @@ from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
 
+from abduce.packed.layout import pack_problem
 from abduce.problem.linear import INFINITY, Candidate, LinearProblem
-from abduce.problem.packed import pack_problem
 from abduce.sampling.warm_start import warm_start
-from abduce.solvers.control import Control, Outcome, conclude
+from abduce.solvers.answer import Answer, conclude
+from abduce.solvers.control import Control
 from abduce.solvers.search.explorer import (
     LONG_ROOM,
     SHORT_ROOM,
@@ -191,7 +192,7 @@ def search(
     *,
     first_will_do: bool = False,
     runs: int = FIRST_RUNS,
-) -> Outcome:
+) -> Answer:
     """The best subgroup that reaches `need`, or with `first_will_do` any that does."""
     state = Search(
         problem, control, best if best and best.value >= need else None, need, first_will_do

@@ -6,10 +6,11 @@ are then independent, and the bound is the sum of their best cuts. Past k = 3 th
 shares are whole sixths, and three nested row sets hold them all: the layers 1 to 3.
 """
 
-from abduce.fca import bits
-from abduce.fca.jit import Bits, Codes, phase, step, unsigned, wide
-from abduce.fca.sets import ALL, Sets, grain, snap, stretch
-from abduce.problem.forms import GAIN, LOSS, Forms, between, weight_at
+from abduce.arrays import Bits, Codes
+from abduce.kernels import bits
+from abduce.kernels.jit import phase, step, unsigned, wide
+from abduce.packed.forms import GAIN, LOSS, Forms, between, weight_at
+from abduce.packed.sets import ALL, Sets, grain, snap, stretch
 from abduce.problem.linear import INFINITY
 from abduce.solvers.search.bounds import Span, Work, find_inner
 

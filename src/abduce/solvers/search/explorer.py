@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.fca import bits
-from abduce.fca.jit import Codes
-from abduce.problem.incumbent import FOUND, to_beat
+from abduce.arrays import Codes
+from abduce.kernels import bits
+from abduce.packed.incumbent import FOUND, to_beat
+from abduce.packed.layout import Packed
 from abduce.problem.linear import Candidate, LinearProblem
-from abduce.problem.packed import Packed
 from abduce.solvers.control import Control
 from abduce.solvers.search.bounds import Work
 from abduce.solvers.search.even import MOST_PARTS

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.fca import bits
-from abduce.fca.jit import Codes, Floats, Ints, phase, step, unsigned, wide
-from abduce.fca.sets import Sets
-from abduce.problem.forms import Forms, described
+from abduce.arrays import Codes, Floats, Ints
+from abduce.kernels import bits
+from abduce.kernels.jit import phase, step, unsigned, wide
+from abduce.packed.forms import Forms, described
+from abduce.packed.layout import Rules
+from abduce.packed.sets import Sets
 from abduce.problem.linear import INFINITY
-from abduce.problem.packed import Rules
 from abduce.solvers.search.bounds import Span, Work, rank_gains
 
 _DOMINATED = -(2.0**100)

@@ -6,12 +6,13 @@ by one that does. `bounds[i]` is at least the objective of all such descriptions
 
 import numpy as np
 
-from abduce.fca.jit import Codes, Ints, kernel, phase, step, unsigned
-from abduce.fca.sets import Sets, extent, grain, snap
-from abduce.problem.forms import GAIN, Forms, between, described, evaluate
-from abduce.problem.incumbent import FOUND, Incumbent, needed, offer
+from abduce.arrays import Codes, Ints
+from abduce.kernels.jit import kernel, phase, step, unsigned
+from abduce.packed.forms import GAIN, Forms, between, described, evaluate
+from abduce.packed.incumbent import FOUND, Incumbent, needed, offer
+from abduce.packed.layout import Rules
+from abduce.packed.sets import Sets, extent, grain, snap
 from abduce.problem.linear import INFINITY
-from abduce.problem.packed import Rules
 from abduce.solvers.search.bounds import (
     Span,
     Work,

@@ -1,0 +1,68 @@
+"""The cells of a file of any format, with those of a file that is joined to it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from abduce.data.labels import as_number
+from abduce.data.readers import binary, contexts
+from abduce.data.readers.delimited import read_delimited
+from abduce.data.table import Source, header
+from abduce.errors import InputError
+from abduce.options import Options
+
+
+def read_cells(path: Path, options: Options) -> Source:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if options.sheet and suffix not in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        raise InputError(f"--sheet is for workbooks, and {path} is none.")
+    match suffix:
+        case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
+            source = binary.read_excel(path, options.sheet)
+        case ".parquet" | ".pq":
+            source = binary.read_parquet(path)
+        case ".sav" | ".zsav" | ".dta":
+            source = binary.read_labelled(path, options.encoding)
+        case ".cxt":
+            source = contexts.read_cxt(path, options.encoding)
+        case ".fimi" | ".dat":
+            source = contexts.read_fimi(path, options.encoding)
+        case _:
+            source = read_delimited(path, options.encoding)
+    return replace(source, name=str(path), files=(str(path),))
+
+
+def _joined(source: Source, other: Source) -> Source:
+    """With another file's columns: matched by the objects' names if it has them, else in order."""
+    frame, more = source.frame, other.frame
+    if len(more) != len(frame):
+        raise InputError(
+            f"{other.name} has {len(more):,} rows, but {source.name} has {len(frame):,}."
+        )
+    key = more.iloc[:, 0].astype("string").str.strip()
+    named = not isinstance(frame.index, pd.RangeIndex)
+    own = pd.Index(frame.index if named else frame.iloc[:, 0]).astype("string").str.strip()
+    labels = named or more.columns[0] == frame.columns[0] or as_number(own[0]) is None
+    if labels and more.shape[1] > 1 and 2 * key.isin(own).sum() > len(key):
+        if not key.is_unique or set(key) != set(own):
+            raise InputError(
+                f"The first columns of {source.name} and {other.name} name other rows."
+            )
+        more = more.set_axis(key).loc[own].iloc[:, 1:]
+    header([*frame.columns, *more.columns])
+    return replace(
+        source,
+        frame=pd.concat([frame, more.set_axis(frame.index)], axis=1),
+        kinds={**source.kinds, **other.kinds},
+        labels={**source.labels, **other.labels},
+        decimal=source.decimal or other.decimal,
+        files=source.files + other.files,
+    )
+
+
+def read_source(path: Path, options: Options) -> Source:
+    source = read_cells(path, options)
+    if options.join:
+        return _joined(source, read_cells(Path(options.join), replace(options, sheet=None)))
+    return source

@@ -1,0 +1,195 @@
+"""A table whose columns are read on demand, and of which rows can be taken or shuffled cheaply."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from abduce import limits
+from abduce.arrays import Ints
+from abduce.data.cells import ColumnReading, read_column
+from abduce.data.column import Column, Kind
+from abduce.errors import InputError, listing, unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Cells, with what their file says about them."""
+
+    frame: pd.DataFrame
+    name: str | None = None  # of the file
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    decimal: str | None = None  # "point" or "comma"; "unknown" where either is likely
+    separator: str = ","
+    files: tuple[str, ...] = ()  # all that were read for it
+    seconds: float = 0.0
+
+    @property
+    def is_context(self) -> bool:
+        return "attribute" in self.kinds.values()
+
+    def place(self, row: int) -> str:
+        if self.name is not None:
+            return f"data row {row + 1:,}"
+        return f"index {self.frame.index[row : row + 1].tolist()[0]!r}"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says about the cells. A saved result reads other tables by the same."""
+
+    missing: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    ordinal: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    decimal: str | None = None
+    date_order: str | None = None
+
+    def for_labels(self, names: Iterable[str]) -> "Reading":
+        """For another table, in which these columns are labels whatever their cells look like."""
+        nominal = (*self.nominal, *names)
+        return replace(
+            self,
+            nominal=nominal,
+            ordinal={n: o for n, o in self.ordinal.items() if n not in nominal},
+        )
+
+
+def header(names: Iterable[Any]) -> list[str]:
+    """Column names as text. Unnamed columns are numbered, as pandas does."""
+    texts = [" ".join(str(name).split()) or f"Unnamed: {place}" for place, name in enumerate(names)]
+    for name, count in Counter(texts).items():
+        if count > 1:
+            places = [place + 1 for place, text in enumerate(texts) if text == name]
+            raise InputError(f"Columns {listing(places)} have the same name, {name!r}.")
+    return texts
+
+
+class Table:
+    def __init__(self, data: pd.DataFrame | Source, reading: Reading) -> None:
+        if not isinstance(data, pd.DataFrame | Source):
+            raise InputError(f"A table is a pandas DataFrame, not a {type(data).__name__}.")
+        source = data if isinstance(data, Source) else Source(data)
+        limits.check_shape(*source.frame.shape)
+        self.names = header(source.frame.columns)
+        self.source = replace(source, frame=source.frame.set_axis(self.names, axis=1))
+        self.given_names = dict(zip(self.names, map(str, source.frame.columns), strict=True))
+        self.reading = reading
+        self.rows = len(source.frame)
+        self.positions: Ints | None = None  # of these rows in the source; None for all
+        self.resampled = False
+        self._folded = {name.casefold(): name for name in self.names}
+        self._moved: dict[str, Ints] = {}  # the positions from which a shuffled column reads
+        self._whole: dict[str, Column] = {}
+        self._taken: dict[str, Column] = {}
+
+    def resolve(self, name: str) -> str:
+        """The column that a user means, in whatever letter case."""
+        name = " ".join(name.split())
+        if name in self.source.frame.columns:
+            return name
+        if name.casefold() not in self._folded:
+            if "," in name and all(map(self.has, name.split(","))):
+                raise InputError(f"There is no column {name!r}. For several, repeat the option.")
+            raise unknown("column", name, self.names)
+        return self._folded[name.casefold()]
+
+    def has(self, name: str) -> bool:
+        return " ".join(name.split()).casefold() in self._folded
+
+    def rules(self, name: str) -> ColumnReading:
+        reading, source = self.reading, self.source
+        own = [code.rpartition("=") for code in reading.missing]
+        missing = [
+            text if column and self.has(column) else code
+            for code, (column, _, text) in zip(reading.missing, own, strict=True)
+            if not (column and self.has(column)) or self.resolve(column) == name
+        ]
+        kind, levels = source.kinds.get(name), ()
+        if any(self.has(other) and self.resolve(other) == name for other in reading.nominal):
+            kind = "nominal"
+        for other, order in reading.ordinal.items():
+            if self.has(other) and self.resolve(other) == name:
+                kind, levels = "ordinal", order  # type: ignore[assignment]
+        labels = source.labels.get(name, {})
+        marks = (reading.decimal, source.decimal, reading.date_order)
+        return ColumnReading(name, source.place, tuple(missing), kind, levels, labels, *marks)
+
+    def whole(self, name: str) -> Column:
+        """A column over all rows of the source."""
+        if name not in self._whole:
+            cells = self.source.frame[name]
+            if self.source.kinds.get(name) == "attribute":
+                codes = cells.to_numpy(bool).view(np.int8)
+                self._whole[name] = Column(name, "attribute", codes, np.array([False, True]))
+            else:
+                self._whole[name] = read_column(cells, self.rules(name))
+        return self._whole[name]
+
+    def column(self, name: str) -> Column:
+        name = self.resolve(name)
+        if name in self._moved:
+            return self.whole(name).take(self._moved[name])
+        if name not in self._taken:
+            column = self.whole(name)
+            self._taken[name] = column if self.positions is None else column.take(self.positions)
+        return self._taken[name]
+
+    def place(self, row: int) -> str:
+        return self.source.place(row if self.positions is None else int(self.positions[row]))
+
+    @property
+    def index(self) -> "pd.Index[Any]":
+        index = self.source.frame.index
+        return index if self.positions is None else index[self.positions]
+
+    def afresh(self, reading: Reading, keep_columns: bool) -> "Table":
+        """All rows of the source again."""
+        table = Table(self.source, reading)
+        table.given_names = self.given_names
+        table._whole = self._whole if keep_columns else {}
+        return table
+
+    @property
+    def in_source(self) -> Ints:
+        return np.arange(self.rows) if self.positions is None else self.positions
+
+    def take(self, rows: Ints, resampled: bool = True) -> "Table":
+        part = copy.copy(self)
+        part.positions, part.rows, part.resampled = self.in_source[rows], len(rows), resampled
+        part._taken, part._moved = {}, {name: own[rows] for name, own in self._moved.items()}
+        return part
+
+    def shuffled(self, names: Iterable[str], order: Ints) -> "Table":
+        """With these columns' cells taken from the rows in `order`."""
+        other = copy.copy(self)
+        other._moved, other.resampled = dict.fromkeys(names, self.in_source[order]), True
+        return other
+
+    def outside(self, values: Any, what: str) -> Column:
+        """A Series, aligned by index, or one value for each row of the source, as a column.
+
+        A Series that is named after a column is read, and shuffled, as that column is.
+        """
+        index = self.source.frame.index
+        if not isinstance(values, pd.Series):
+            if np.ndim(values) != 1 or len(values) != len(index):
+                raise InputError(f"{what} needs a column name, a Series or {len(index):,} values.")
+            values = pd.Series(values, index=index)
+        name = str(values.name)
+        positions = self._moved.get(name, self.positions)
+        labels = index if positions is None else index[positions]
+        if values.index.equals(index):
+            cells = values if positions is None else values.iloc[positions]
+        elif not values.index.is_unique:
+            raise InputError(f"The Series in {what} has repeated labels, so it cannot be aligned.")
+        elif len(absent := labels.difference(values.index, sort=False)):
+            raise InputError(f"The Series in {what} lacks the labels {listing(absent.tolist())}.")
+        else:
+            cells = values.loc[labels]
+        missing = self.rules(name).missing if name in self.names else ()
+        return read_column(cells, ColumnReading(name, self.place, missing))

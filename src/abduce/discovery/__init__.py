@@ -1,0 +1,1 @@
+"""What calls the solvers for an answer: subgroups, lists, paths and regularisation."""

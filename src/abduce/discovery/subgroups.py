@@ -1,0 +1,86 @@
+"""A problem's list of subgroups, for one direction and one class."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from abduce.arrays import Mask
+from abduce.problem.linear import INFINITY, Form, Inequality, LinearProblem
+from abduce.problem.problem import Problem
+from abduce.problem.quality import quality_of
+from abduce.problem.solution import Solution, Subgroup
+from abduce.solvers.answer import Answer
+from abduce.solvers.control import Control
+from abduce.solvers.hull import best_on_hull
+from abduce.solvers.pipeline import optimise
+from abduce.solvers.shortest import shorten
+from abduce.targets.weights import Weights, combine, rational
+
+
+def apart_from(rows: Mask, max_overlap: float) -> Inequality:
+    """Jaccard overlap with these rows of at most J: |A & B| <= J |A | B|, and A is not B."""
+    most, inside, outside = rational(max_overlap), Weights(rows * 1), Weights(~rows * 1)
+    weights = combine([(Fraction(-1), inside), (most, outside)])
+    return Form(weights, constant=most * inside.mass).at_least_zero(strictly=most == 1)
+
+
+def valued(problem: Problem, linear: LinearProblem, outcome: Answer) -> tuple[float, float]:
+    """An outcome's objective and bound, on the scale of the problem's linear quality."""
+    quality, weights = quality_of(problem), linear.objective
+    value = weights.number(outcome.best.value if outcome.best else 0)
+    return quality.value(1, value), quality.value(1, weights.number(outcome.bound))
+
+
+def best_for_quality(
+    problem: Problem, linear: LinearProblem, control: Control, need: int = -INFINITY
+) -> tuple[Answer, float, float]:
+    """The outcome for the best subgroup, with its quality and a bound on that."""
+    quality = quality_of(problem)
+    if not quality.curved:
+        outcome = optimise(linear, control, need=need)
+        return outcome, *valued(problem, linear, outcome)
+    if need > -INFINITY:
+        linear = linear.subject_to(linear.reaching(need))
+    return best_on_hull(linear, problem.binding.cases, quality, control)
+
+
+def finish(
+    problem: Problem, linear: LinearProblem, found: tuple[Answer, float, float], control: Control
+) -> Solution:
+    """From a solver's outcome to a subgroup with its shortest description, checked on the data."""
+    outcome, objective, bound = found
+    if outcome.best is None:
+        known = None if outcome.proven else bound
+        return Solution(
+            problem, outcome.status, outcome.solver, (), known, outcome.nodes, outcome.program
+        )
+    levels, program, shortest = outcome.best.levels, outcome.program, True
+    solver = control.options.solver
+    # Under a length limit, a proof covers the length too.
+    if solver == "auto" or linear.max_conditions is None or not outcome.proven:
+        shortened = shorten(linear, outcome.best, control, by_highs=solver != "search")
+        levels, shortest, program = shortened.levels, shortened.proven, program or shortened.program
+    checked = linear.candidate(levels)
+    if checked is None or checked.value != outcome.best.value:
+        raise RuntimeError("A solver's answer does not hold on the data. Please report this.")
+    loosest = linear.leeway(levels)[0]
+    subgroup = Subgroup(problem, levels, loosest, objective, bound, outcome.status, shortest)
+    return Solution(
+        problem, outcome.status, outcome.solver, (subgroup,), bound, outcome.nodes, program
+    )
+
+
+def solve_list(problem: Problem, linear: LinearProblem, control: Control) -> Solution:
+    """Up to `top` subgroups, each the best among those that overlap little with earlier ones."""
+    solution = last = finish(problem, linear, best_for_quality(problem, linear, control), control)
+    positive = linear.objective.tolerance + 1
+    while last.status == "optimal" and len(solution.subgroups) < problem.options.top:
+        linear = linear.subject_to(apart_from(last.subgroups[0].mask, problem.options.max_overlap))
+        found = best_for_quality(problem, linear, control, positive)
+        last = finish(problem, linear, found, control)
+        solution = replace(
+            solution,
+            status="optimal" if last.status == "infeasible" else last.status,
+            subgroups=solution.subgroups + last.subgroups,
+            nodes=solution.nodes + last.nodes,
+        )
+    return solution

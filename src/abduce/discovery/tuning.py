@@ -1,0 +1,172 @@
+"""Choosing the regularisation and the length by repeated cross-validation on the raw target."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from abduce.arrays import Floats, Mask
+from abduce.discovery.prepare import prepare, rasch_of
+from abduce.discovery.rasch import NoEstimateError
+from abduce.errors import InputError
+from abduce.options import DEFAULT_LENGTH, Amount
+from abduce.problem.linear import Candidate
+from abduce.problem.problem import Problem
+from abduce.problem.solution import Subgroup
+from abduce.problem.splits import folds, generator
+from abduce.solvers.control import Control
+from abduce.solvers.pipeline import optimise
+from abduce.solvers.workers import run_tasks
+
+FOLDS = 5
+# Few rows need more repeats, and can afford them.
+_FEW_ROWS, _REPEATS_ON_FEW, _REPEATS = 1000, 8, 4
+# The methods and strengths that are tried, and how far each is from a mild regularisation.
+_STEPS: dict[tuple[str, float], int] = {
+    ("none", 0): 1,
+    ("ivanov", 50): 0,
+    ("ivanov", 75): 1,
+    ("ivanov", 90): 2,
+    ("tikhonov", 0.5): 0,
+    ("tikhonov", 1): 1,
+    ("tikhonov", 2): 2,
+    ("rasch", 0): 2,
+}
+_CAUTION = 0.5
+
+
+def standard_errors(scores: Floats) -> Floats:
+    """Of the settings' mean scores. Repeats reuse the rows, so only the folds count."""
+    errors: Floats = scores.std(axis=0) / np.sqrt(FOLDS - 1)
+    return errors
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A method and its strength: the floor on the co-outcomes' sum in percent of its best score,
+    or the sum of the co-outcomes' equal lambdas."""
+
+    method: str
+    strength: float
+    length: int | None
+
+    @property
+    def label(self) -> str:
+        strength = {"ivanov": f" {self.strength:g}%", "tikhonov": f" {self.strength:g}"}
+        return self.method + strength.get(self.method, "")
+
+    def applied(self, problem: Problem) -> Problem:
+        names = problem.options.all_co_outcomes
+        each = dict.fromkeys(names, self.strength / max(1, len(names)))
+        options = replace(
+            problem.options,
+            regularize="none",
+            max_conditions=self.length or "any",
+            co_outcomes=names,
+            ivanov_sum=Amount(self.strength, percent=True) if self.method == "ivanov" else None,
+            tikhonov=each if self.method == "tikhonov" else {},
+            rasch=self.method == "rasch",
+        )
+        return problem.changed(options=options)
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    settings: tuple[Setting, ...]
+    scores: Floats  # [fold, setting]: the held-out score
+    chosen: Setting
+    unproven: int  # inner solves that ran out of time
+
+    @property
+    def means(self) -> Floats:
+        means: Floats = self.scores.mean(axis=0)
+        return means
+
+    @property
+    def errors(self) -> Floats:
+        return standard_errors(self.scores)
+
+
+def _has_rasch(problem: Problem) -> bool:
+    with suppress(InputError):
+        return not (problem.options.treatment or problem.options.objective) and bool(
+            rasch_of(problem)
+        )
+    return False
+
+
+def settings_for(problem: Problem) -> tuple[Setting, ...]:
+    methods = list(_STEPS)[: None if problem.options.all_co_outcomes else 1]
+    methods = [method for method in methods if method[0] != "rasch" or _has_rasch(problem)]
+    limit = problem.max_conditions
+    lengths = [*range(1, DEFAULT_LENGTH + 1), None] if limit is None else [*range(1, limit + 1)]
+    return tuple(Setting(*method, length) for method in methods for length in lengths)
+
+
+def learned_rows(
+    training: Problem, whole: Problem, settings: tuple[Setting, ...], control: Control
+) -> tuple[list[Mask], int]:
+    """For each setting, the rows of `whole` that its subgroup covers; and how many are unproven."""
+    known: dict[Any, Any] = {}
+    covered: dict[bytes, Mask] = {}
+    last: Candidate | None = None
+    masks, unproven = [], 0
+    for setting in settings:
+        rows, timed = np.zeros(whole.rows, bool), control.timed()
+        with suppress(NoEstimateError):
+            problem = setting.applied(training)
+            # The settings weigh the same columns, so one binding serves them all.
+            problem.binding = training.binding
+            linear = prepare(problem, timed, known).linear
+            outcome = optimise(linear, timed, linear.candidate(last.levels) if last else None)
+            unproven += not outcome.proven
+            if outcome.best is not None:
+                last = outcome.best
+                levels = outcome.best.levels
+                if levels.tobytes() not in covered:
+                    rule = Subgroup(problem, levels, linear.leeway(levels)[0], 0, 0).rule
+                    covered[levels.tobytes()] = rule.mask(whole.table)
+                rows = covered[levels.tobytes()]
+        masks.append(rows)
+    return masks, unproven
+
+
+def _fold(
+    shared: tuple[Problem, tuple[Setting, ...]], number: int, control: Control
+) -> tuple[Floats, int]:
+    problem, settings = shared
+    random = generator(control.options.seed, "folds", number // FOLDS)
+    held = folds(problem, FOLDS, random) == number % FOLDS
+    masks, unproven = learned_rows(problem.take(np.flatnonzero(~held)), problem, settings, control)
+    weights = problem.binding.target_weights.floats() * held * FOLDS
+    if problem.options.target is not None:
+        # Centred on the fold, so that covering all of it scores 0.
+        cases = problem.binding.cases.whole * held
+        weights = weights - cases * weights.sum() / max(1, cases.sum())
+    return np.array(masks) @ weights, unproven
+
+
+def choose(settings: tuple[Setting, ...], scores: Floats) -> Setting:
+    """The best mean score, less half a standard error for each step away from a mild, short
+    setting.
+
+    On few rows the means are mostly noise, and their plain maximum overfits in its turn.
+    """
+    steps = [
+        _STEPS[setting.method, setting.strength]
+        + max(0, (setting.length or DEFAULT_LENGTH + 1) - 2)
+        for setting in settings
+    ]
+    penalty = _CAUTION * standard_errors(scores).mean() * np.array(steps)
+    return settings[int((scores.mean(axis=0) - penalty).argmax())]
+
+
+def tune(problem: Problem, control: Control) -> Tuning:
+    if problem.rows < 2 * FOLDS:
+        raise InputError(f"--regularize auto needs at least {2 * FOLDS} rows.")
+    settings = settings_for(problem)
+    count = FOLDS * (_REPEATS_ON_FEW if problem.rows <= _FEW_ROWS else _REPEATS)
+    answers = list(run_tasks(_fold, (problem, settings), count, control, "Cross-validating"))
+    scores = np.array([row for row, _ in answers] or [np.zeros(len(settings))])
+    return Tuning(settings, scores, choose(settings, scores), sum(count for _, count in answers))

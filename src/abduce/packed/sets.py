@@ -1,0 +1,243 @@
+"""The row sets of a context's conditions, in memory that grows with rows x columns.
+
+A chain stores a bitset for a bounded number of its levels. Any other level is the last stored
+one before it, less a short stretch of the chain's rows in the order in which it drops them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from abduce import limits
+from abduce.arrays import Bits, Codes, Ints, Mask
+from abduce.errors import InputError
+from abduce.fca.context import ABOVE, AT_MOST, UNEQUAL, Chains, Context, depth
+from abduce.kernels import bits
+from abduce.kernels.jit import kernel, step, unsigned
+
+# A chain stores between these many sets: as many as fit the budget.
+FEWEST_STORED, MOST_STORED, BUDGET_BYTES = 64, 255, 2**25
+
+ALL, NONE, _OBSERVED = range(3)
+# A byte tells so many codes apart, from 2 on. 0 is a missing cell, and 1 any other code.
+_CODES_AT_ONCE = 254
+
+
+class Sets(NamedTuple):
+    """Chosen levels of every chain, numbered throughout: each such number is a *cut*.
+
+    Chain c owns the cuts first[c] (its level 0) to first[c + 1] - 1. Rows sit at *slots*.
+    """
+
+    first: Ints  # [chain]
+    level: Ints  # [cut]: its level in the context
+    stride: Ints  # [chain]: every so many of its cuts is stored
+    table: Bits  # [set, word]
+    stored: Ints  # [cut]: the set in the table that it starts from
+    begin: Ints  # [cut]: it also drops order[begin:end]
+    end: Ints
+    order: Codes  # slots, in the order of dropping, of each chain that stores only some cuts
+
+
+@step
+def restrict(sets: Sets, out: Bits, rows: Bits, cut: int) -> None:
+    """out = the rows that the cut keeps."""
+    bits.set_and(out, rows, sets.table[sets.stored[cut]], 0, out.size)
+    for place in range(sets.begin[cut], sets.end[cut]):
+        bits.discard(out, sets.order[place])
+
+
+@step
+def stretch(sets: Sets, low: int, cut: int) -> tuple[int, int, int]:
+    """A stored set and a stretch of `order` that make up a cut, on rows that meet `low`."""
+    index = unsigned(cut)
+    if not sets.order.size:
+        return sets.stored[index], 0, 0
+    if sets.stored[index] == sets.stored[unsigned(low)]:
+        return ALL, sets.end[unsigned(low)], sets.end[index]
+    return sets.stored[index], sets.begin[index], sets.end[index]
+
+
+@step
+def grain(sets: Sets, chain: int, low: int, high: int) -> int:
+    """The step in which to go through a range: over stored cuts alone, while it holds several."""
+    stride: int = sets.stride[chain]
+    return stride if high - low > 2 * stride else 1
+
+
+@step
+def snap(sets: Sets, chain: int, cut: int, low: int, step_: int) -> int:
+    """The last cut of this grain up to `cut`, or the next one if that is not above `low`."""
+    if step_ > 1:
+        cut -= (cut - sets.first[chain]) % step_
+        cut += step_ * (cut <= low)
+    return cut
+
+
+@step
+def extent(sets: Sets, out: Bits, cuts: Codes) -> int:
+    """out = the rows that meet one cut of each chain. Returns the number of conditions."""
+    bits.copy(out, sets.table[ALL])
+    used = 0
+    for chain in range(cuts.size):
+        if cuts[chain] > sets.first[chain]:
+            restrict(sets, out, out, cuts[chain])
+            used += 1
+    return used
+
+
+@step
+def keeps_all(sets: Sets, rows: Bits, cut: int) -> bool:
+    kept = sets.table[sets.stored[cut]]
+    for word in range(0, rows.size, bits.LANES):
+        if bits.count_outside(rows, kept, word, word + bits.LANES):
+            return False
+    dropped = 0
+    for place in range(sets.begin[cut], sets.end[cut]):
+        dropped |= bits.has(rows, sets.order[place])
+    return dropped == 0
+
+
+class _Scratch(NamedTuple):
+    rows: Codes  # [slot]: its row, or -1
+    ranks: NDArray[np.uint8]  # [slot]
+    rank_of: NDArray[np.uint8]  # [code + 1]
+    cut_of: Ints  # [code + 1]: the tightest cut that keeps it, counted from the chain's first
+    cursor: Ints  # [cut, counted likewise]
+
+
+@step
+def _rank_slots(codes: Codes, scratch: _Scratch) -> None:
+    """Give each slot a byte, after which a set takes one vector comparison for 64 rows."""
+    rows, ranks, rank_of = scratch.rows, scratch.ranks, scratch.rank_of
+    for slot in range(unsigned(rows.size)):
+        ranks[slot] = rank_of[unsigned(codes[unsigned(max(rows[slot], 0))] + 1)]
+
+
+@step
+def _list_drops(codes: Codes, sets: Sets, chain: int, place: int, scratch: _Scratch) -> None:
+    """Sort the slots into `order`, from `place` on, by the cut that drops them."""
+    rows, cut_of, cursor, low = scratch.rows, scratch.cut_of, scratch.cursor, sets.first[chain]
+    cursor[: sets.first[chain + 1] - low] = 0
+    for row in rows:
+        cursor[cut_of[codes[row] + 1]] += row >= 0
+    for cut in range(low, sets.first[chain + 1]):
+        sets.end[cut], dropped = place, cursor[cut - low]
+        cursor[cut - low] = place
+        place += dropped
+    for slot in range(rows.size):
+        if rows[slot] >= 0:
+            index = cut_of[codes[rows[slot]] + 1]
+            sets.order[cursor[index]] = slot
+            cursor[index] += 1
+
+
+@step
+def _map_codes(chains: Chains, sets: Sets, chain: int, scratch: _Scratch) -> None:
+    """For each code of an ordered chain, how many of its cuts keep it, and how many stored ones."""
+    bins, low = chains.bins[chains.column[chain]], sets.first[chain]
+    cut = scratch.cut_of[0] = scratch.rank_of[0] = 0
+    for level in range(bins):
+        cut += low + cut + 1 < sets.first[chain + 1] and sets.level[low + cut + 1] == level
+        code = depth(chains.operator[chain], 0, bins, level)
+        scratch.cut_of[code + 1], scratch.rank_of[code + 1] = cut, cut // sets.stride[chain]
+
+
+@step
+def _map_batch(bins: int, batch: int, scratch: _Scratch) -> None:
+    """Rank one batch of a column's codes in their order."""
+    scratch.rank_of[0] = 0
+    for code in range(bins):
+        own = code - batch * _CODES_AT_ONCE
+        scratch.rank_of[code + 1] = own + 2 if 0 <= own < _CODES_AT_ONCE else 1
+
+
+@kernel
+def _fill(chains: Chains, sets: Sets, scratch: _Scratch) -> None:
+    """Fill the table and the lists."""
+    table, first, ranks = sets.table, sets.first, scratch.ranks
+    for slot in range(ranks.size):
+        ranks[slot], table[ALL, slot >> 6] = scratch.rows[slot] >= 0, ~np.uint64(0)
+    bits.set_ranked(table[ALL], table[ALL], ranks, 1, 1)
+    free, place, ranked = _OBSERVED + 1, 0, (-1, -1)
+    for chain in range(sets.stride.size):
+        column, operator, low = chains.column[chain], chains.operator[chain], first[chain]
+        bins, stride, cuts = chains.bins[column], sets.stride[chain], first[chain + 1] - low - 1
+        # Where its codes fit a byte, one pass over a column serves all its chains.
+        by_code = operator > AT_MOST or (bins <= _CODES_AT_ONCE and stride == 1)
+        batch, rank = divmod(chains.value[chain], _CODES_AT_ONCE)
+        if cuts and (not by_code or ranked != (column, batch)):
+            ranked = (column if by_code else -1, batch)
+            if by_code:
+                _map_batch(bins, batch, scratch)
+            else:
+                _map_codes(chains, sets, chain, scratch)
+            _rank_slots(chains.codes[column], scratch)
+            bits.set_ranked(table[_OBSERVED], table[ALL], ranks, 1, 255)
+        for cut in range(stride, cuts + 1, stride):
+            least, most = rank + 2, rank + 2
+            if not by_code:
+                least, most = cut // stride, 255
+            elif operator == ABOVE:
+                least, most = 2 + sets.level[low + cut], 255
+            elif operator == AT_MOST:
+                most = 1 + bins - sets.level[low + cut]
+            bits.set_ranked(table[free], table[ALL], ranks, least, most)
+            if operator == UNEQUAL:
+                bits.set_minus(table[free], table[_OBSERVED], table[free], 0, table.shape[1])
+            for later in range(cut, min(cut + stride, cuts + 1)):
+                sets.stored[low + later] = free
+            free += 1
+        if stride > 1:
+            _list_drops(chains.codes[column], sets, chain, place, scratch)
+            place += chains.codes.shape[1]
+            for cut in range(cuts + 1):
+                sets.begin[low + cut] = sets.end[low + cut - cut % stride]
+
+
+@kernel
+def _plan(first: Ints, room: int, fewest: int, most: int, stride: Ints) -> tuple[int, int]:
+    """Share out room for so many sets. Returns the table's size, and the chains that need lists."""
+    long, count, listed = 0, _OBSERVED + 1, 0
+    for chain in range(stride.size):
+        long += first[chain + 1] - first[chain] - 1 > fewest
+    each = min(max(room // max(1, long), fewest), most)
+    for chain in range(stride.size):
+        cuts = first[chain + 1] - first[chain] - 1
+        stride[chain] = max(cuts - 1, 0) // each + 1
+        count, listed = count + cuts // stride[chain], listed + (stride[chain] > 1)
+    return count, listed
+
+
+def every_level(context: Context) -> tuple[Ints, Ints]:
+    """`first` and `level` for all the conditions of a context."""
+    counts = context.chains.top + 1
+    first = np.concatenate(([0], np.cumsum(counts)))
+    return first, np.arange(first[-1]) - np.repeat(first[:-1], counts)
+
+
+def pack(context: Context, first: Ints, level: Ints, rows: Codes) -> Sets:
+    """The sets of the chosen levels. `rows` has each slot's row, or -1 for none."""
+    words, stride = len(rows) // 64, np.empty(context.size, np.int64)
+    count, listed = _plan(first, BUDGET_BYTES // (8 * words), FEWEST_STORED, MOST_STORED, stride)
+    if 8 * count * words > limits.PACKED_BYTES:
+        raise InputError(
+            f"The conditions would take {8 * count * words / 2**30:.0f} GiB; the limit is "
+            f"{limits.PACKED_BYTES // 2**30} GiB. Leave out columns of many values with --exclude."
+        )
+    places = np.zeros((3, len(level)), np.int64)
+    order = np.empty(listed * context.rows, np.int32)
+    table = bits.empty_sets(count, words)
+    sets = Sets(first, level, stride, table, places[0], places[1], places[2], order)
+    bins = context.most_bins + 1
+    ranks, counts = np.empty(len(rows) + bins, np.uint8), np.empty((2, bins), np.int64)
+    _fill(context.chains, sets, _Scratch(rows, ranks[bins:], ranks[:bins], counts[0], counts[1]))
+    return sets
+
+
+def pack_rows(context: Context, rows: Mask) -> Sets:
+    """The sets of all conditions over some of the rows, in their order."""
+    taken = np.flatnonzero(rows).astype(np.int32)
+    padding = 64 * bits.LANES - len(taken) % (64 * bits.LANES)
+    return pack(context, *every_level(context), np.pad(taken, (0, padding), constant_values=-1))

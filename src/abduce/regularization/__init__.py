@@ -1,1 +1,0 @@
-"""Co-outcome regularisation, trade-off paths and the choice of a strength."""
