@@ -7,6 +7,7 @@ import numpy as np
 
 from abduce.arrays import Codes
 from abduce.kernels import bits
+from abduce.kernels.child import abandon_compiling_on
 from abduce.packed.incumbent import FOUND, to_beat
 from abduce.packed.layout import Packed
 from abduce.problem.linear import Candidate, LinearProblem
@@ -131,20 +132,22 @@ class Explorer:
         for depth, (bound, ranges) in enumerate(nodes):
             bounds[depth], stack[depth] = bound, ranges
         tally = np.array([len(nodes), 0, 0, 0, first_will_do, self.sharing_room or 0], np.int64)
-        while 0 < tally[DEPTH] < _STACK and tally[EFFORT] < effort and not control.stopped():
-            explore(
-                packed.sets,
-                packed.forms,
-                packed.rules,
-                work,
-                shares,
-                incumbent,
-                stack,
-                bounds,
-                tally,
-                min(effort, int(tally[EFFORT]) + _SLICE),
-            )
-            if first_will_do and incumbent.state[FOUND]:
-                break
+        # Without shares nothing is gained by leaving: shortening the best so far needs that kernel.
+        with abandon_compiling_on(None if shares is None else control.interrupt):
+            while 0 < tally[DEPTH] < _STACK and tally[EFFORT] < effort and not control.stopped():
+                explore(
+                    packed.sets,
+                    packed.forms,
+                    packed.rules,
+                    work,
+                    shares,
+                    incumbent,
+                    stack,
+                    bounds,
+                    tally,
+                    min(effort, int(tally[EFFORT]) + _SLICE),
+                )
+                if first_will_do and incumbent.state[FOUND]:
+                    break
         left = [(int(bounds[depth]), stack[depth].copy()) for depth in range(tally[DEPTH])]
         return Explored(incumbent.found(packed), left, int(tally[NODES]), int(tally[EFFORT]))
