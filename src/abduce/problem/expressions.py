@@ -1,15 +1,21 @@
 """Linear expressions on the subgroup, and constraints made of them. They hold no data yet."""
 
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import isfinite
-from numbers import Real
+from numbers import Rational, Real
 from typing import Any, Literal, NoReturn
 
 from abduce.errors import InputError
 from abduce.targets.weights import rational
 
 Sense = Literal["<=", ">=", "=="]
+
+# Results give numbers as floats. A factor must leave room for the sum over rows that it multiplies.
+_LARGEST_CONSTANT, _LARGEST_FACTOR = sys.float_info.max, 1e200
+_MOST_BITS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +33,36 @@ class Term:
         return f"{self.function}({inner})"
 
 
+def no_number(value: Any) -> InputError:
+    shown = repr(value)[:60]
+    return InputError(f"Constraints are linear: a finite number must stand in place of {shown}.")
+
+
 def _constant(value: Any) -> Fraction:
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
     if not isinstance(value, Real) or not isfinite(value):
-        shown = value if isinstance(value, _Comparable) else repr(value)[:60]
-        raise InputError(f"Constraints are linear: a finite number must stand in place of {shown}.")
-    return rational(int(value) if isinstance(value, bool) else value)  # type: ignore[arg-type]
+        raise no_number(value)
+    return rational(value)  # type: ignore[arg-type]
+
+
+def inverse(number: Fraction) -> Fraction:
+    if number == 0:
+        raise InputError("A constraint divides by zero.")
+    return 1 / number
+
+
+def within_digits(number: Fraction) -> Fraction:
+    """Exact arithmetic slows with every digit, so a long product must stop somewhere."""
+    if max(abs(number.numerator), number.denominator).bit_length() > _MOST_BITS:
+        raise InputError("A number in a constraint or objective has too many digits.")
+    return number
+
+
+def _in_range(number: Fraction, largest: float) -> Fraction:
+    if abs(number) > largest:
+        raise InputError(f"A number in a constraint or objective is too large: over {largest:.2g}.")
+    return within_digits(number)
 
 
 def _shown(number: Fraction) -> str:
@@ -67,19 +98,31 @@ class Expression(_Comparable):
     terms: tuple[tuple[Fraction, Term], ...] = ()
     constant: Fraction = Fraction(0)
 
+    def __post_init__(self) -> None:
+        _in_range(self.constant, _LARGEST_CONSTANT)
+
     @staticmethod
     def of(value: Any) -> "Expression":
         if isinstance(value, Mean):
             value.refuse()
         return value if isinstance(value, Expression) else Expression((), _constant(value))
 
+    @staticmethod
+    def sum(values: Iterable[Any]) -> "Expression":
+        terms: list[tuple[Fraction, Term]] = []
+        constant = Fraction(0)
+        for part in map(Expression.of, values):
+            terms += part.terms
+            constant = within_digits(constant + part.constant)
+        return Expression(tuple(terms), constant)
+
     def __add__(self, other: Any) -> "Expression":
-        more = Expression.of(other)
-        return Expression(self.terms + more.terms, self.constant + more.constant)
+        return Expression.sum((self, other))
 
     def __mul__(self, other: Any) -> "Expression":
         factor = _constant(other)
-        return Expression(tuple((factor * f, t) for f, t in self.terms), factor * self.constant)
+        terms = tuple((_in_range(factor * own, _LARGEST_FACTOR), term) for own, term in self.terms)
+        return Expression(terms, factor * self.constant)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -93,9 +136,7 @@ class Expression(_Comparable):
         return Expression.of(other) - self
 
     def __truediv__(self, other: Any) -> "Expression":
-        if _constant(other) == 0:
-            raise InputError("A constraint divides by zero.")
-        return self * (1 / _constant(other))
+        return self * inverse(_constant(other))
 
     def _compare(self, sense: Sense, other: Any) -> "Constraint":
         return Constraint(self, sense, Expression.of(other))
@@ -121,7 +162,8 @@ class Mean(_Comparable):
     def _compare(self, sense: Sense, other: Any) -> "Constraint":
         if isinstance(other, _Comparable):
             self.refuse()
-        return Constraint(self, sense, Expression.of(other))
+        # The bound becomes a factor of the sum of the weights.
+        return Constraint(self, sense, Expression.of(_in_range(_constant(other), _LARGEST_FACTOR)))
 
     def __repr__(self) -> str:
         return str(Term("mean", self.argument))
