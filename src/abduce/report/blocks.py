@@ -5,10 +5,15 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from html import escape
-from typing import Any, Literal
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from rich.cells import cell_len
 
 from abduce.errors import printable
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 WIDTH = 88
 
@@ -47,13 +52,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def _padded(cell: str, align: str, width: int) -> str:
+    """Filled to a width on the screen, where a character takes two places, one or none."""
+    gap = " " * (width - cell_len(cell))
+    return cell + gap if align == "<" else gap + cell
+
+
 def _grid_lines(grid: Grid) -> list[str]:
     rows = [[printable(cell) for cell in row] for row in (grid.header, *grid.rows) if row]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = (zip(row, grid.align, widths, strict=True) for row in rows)
-    return [
-        "  " + "  ".join(f"{cell:{a}{width}}" for cell, a, width in line).rstrip() for line in lines
-    ]
+    return ["  " + "  ".join(_padded(*cell) for cell in line).rstrip() for line in lines]
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -74,36 +83,27 @@ def as_text(blocks: Iterable[Block]) -> str:
     return "\n\n".join(parts)
 
 
-def _html_row(tag: str, cells: Sequence[str], align: str) -> str:
-    sides = ("left" if a == "<" else "right" for a in align)
-    pairs = zip(cells, sides, strict=True)
-    return (
-        "<tr>"
-        + "".join(f'<{tag} style="text-align:{s}">{_html(c)}</{tag}>' for c, s in pairs)
-        + "</tr>"
+@cache
+def _templates() -> "Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("abduce.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
+    environment.filters["printable"] = printable
+    environment.tests["grid"] = lambda block: isinstance(block, Grid)
+    return environment
 
 
-def _html(text: str) -> str:
-    # A notebook would set what stands between two dollar signs as mathematics.
-    return escape(printable(text)).replace("$", "<span>$</span>")
+def render(template: str, **values: Any) -> str:
+    """Fill a file of `templates/`. Every value is escaped, unless the template calls it safe."""
+    return _templates().get_template(template).render(values)
 
 
 def as_html(blocks: Iterable[Block]) -> str:
-    parts = []
-    for block in blocks:
-        if isinstance(block, Grid):
-            head = (
-                f"<thead>{_html_row('th', block.header, block.align)}</thead>"
-                if block.header
-                else ""
-            )
-            body = "".join(_html_row("td", row, block.align) for row in block.rows)
-            parts.append(f'<div class="grid"><table>{head}<tbody>{body}</tbody></table></div>')
-        elif block.role == "heading":
-            parts.append(f"<h3>{_html(block.text)}</h3>")
-        elif block.role == "description":
-            parts.append(f'<p class="description"><code>{_html(block.text)}</code></p>')
-        else:
-            parts.append(f'<p class="{block.role}">{_html(block.text)}</p>')
-    return "\n".join(parts)
+    return render("blocks.html", blocks=blocks)

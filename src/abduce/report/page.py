@@ -6,11 +6,8 @@ import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from html import escape
-from importlib.resources import files
 from pathlib import Path
-from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -19,7 +16,7 @@ from abduce.errors import require
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution
 from abduce.report import plots
-from abduce.report.blocks import Block, Grid, Text, as_html
+from abduce.report.blocks import Block, Grid, Text, render
 
 Plot = Callable[..., Any]
 
@@ -37,7 +34,12 @@ def solution_plots(solution: Solution) -> Iterator[Plot]:
         yield partial(plots.cross_validation, solution)
 
 
-def _figure(plot: Plot, number: int) -> str:
+class _Figure(NamedTuple):
+    title: str
+    svg: str  # matplotlib has escaped the text in it
+
+
+def _figure(plot: Plot, number: int) -> _Figure:
     matplotlib, out = require("matplotlib", "report"), io.StringIO()
     style = {
         "svg.fonttype": "none",
@@ -54,7 +56,7 @@ def _figure(plot: Plot, number: int) -> str:
             out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
         )
     svg = out.getvalue()
-    return f'<figure role="img" aria-label="{escape(title)}">{svg[svg.index("<svg") :]}</figure>'
+    return _Figure(title, svg[svg.index("<svg") :])
 
 
 def fingerprint(problem: Problem) -> str:
@@ -98,13 +100,11 @@ def _repeat(problem: Problem, command: str) -> list[Block]:
 def page(
     problem: Problem, command: str, lead: list[str], blocks: Iterable[Block], drawn: Iterable[Plot]
 ) -> str:
-    template = Template((files("abduce.report") / "page.html").read_text(encoding="utf-8"))
-    return template.substitute(
-        title=escape(f"Subgroups for {problem.target_name}"),
-        lead=as_html(
-            Text(text, "plain" if place else "finding") for place, text in enumerate(lead)
-        ),
-        figures="\n".join(_figure(plot, number) for number, plot in enumerate(drawn)),
-        details=as_html(blocks),
-        repeat=as_html(_repeat(problem, command)),
+    return render(
+        "page.html",
+        target=problem.target_name,
+        lead=[Text(text, "plain" if place else "finding") for place, text in enumerate(lead)],
+        figures=[_figure(plot, number) for number, plot in enumerate(drawn)],
+        details=blocks,
+        repeat=_repeat(problem, command),
     )
