@@ -6,6 +6,20 @@ from places import INSTANCES
 import abduce
 from abduce.cli.main import main
 
+# Files and tests that take long, and try abduce's own logic more than its dependencies. They count
+# as marked `slow`. All others also run at the lowest versions of the dependencies.
+SLOW = (
+    "test_docs.py",
+    "test_against_brute_force.py",
+    "test_nodes.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.name in SLOW or item.originalname in SLOW:
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(params=["auto", "search", "highs", "highs without presolve"])
 def route(request):
