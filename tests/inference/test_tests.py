@@ -118,7 +118,7 @@ def test_an_unfinished_permutation_counts_unless_its_bound_is_too_low(
     weak, below, unfinished, monkeypatch
 ):
     def stopped(linear, control, need):
-        return Answer("time_limit", None, need - below, "search")
+        return Answer("time_limit", None, need - below)
 
     monkeypatch.setattr("abduce.inference.permutation.reaches", stopped)
     test = abduce.test(plain(weak), permutations=9).test

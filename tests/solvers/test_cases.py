@@ -17,6 +17,7 @@ from abduce.solvers.control import Control
 from abduce.solvers.program import highs
 from abduce.solvers.program.formulation import Program
 from abduce.solvers.program.presolve import presolve
+from abduce.solvers.shortest import shorten
 
 OPTIMA = json.loads((INSTANCES / "optima.json").read_text())
 
@@ -42,6 +43,32 @@ def test_the_readme_floor_binds(survey):
     result = abduce.solve(abduce.read(INSTANCES / "anes1996.toml"))
     assert result.solver == "highs"
     assert 0 < result.program[1] < survey.context.conditions
+    record, before = result.to_dict(), survey.context.conditions
+    assert record["presolve"] == {"before": before, "after": result.program[1]}
+    assert record["nodes"] > 0
+    removed = f"The search removed {before - result.program[1]:,} of {before:,} conditions"
+    assert removed in " ".join(str(result).split())
+
+
+def test_highs_gets_credit_only_for_what_it_did(monkeypatch):
+    columns = {"a": [1, 1, 0, 0], "b": [1, 0, 1, 0], "c": [1, 0, 0, 0], "y": [1, 0, 0, 0]}
+    assert "HiGHS confirmed that no" in " ".join(str(solved({}, **columns)).split())
+    assert "HiGHS" not in str(solved({"solver": "search"}, **columns))
+    given = solved({"presolve": False}, **columns)
+    assert "only confirmed what it was given" in " ".join(str(given).split())
+    assert (given.nodes, given.to_dict()["highs"]["improved"]) == (0, False)
+    monkeypatch.setattr("abduce.solvers.pipeline.warm_start", lambda *_: None)
+    assert solved({"presolve": False}, **columns).to_dict()["highs"]["improved"]
+    linear = given.problem.linear
+    intent = linear.candidate(linear.context.intent(given.best.mask))
+    assert shorten(linear, intent, Control(), by_highs=True).route.saved == 2
+
+
+def test_weights_too_fine_for_highs_are_proven_by_the_search():
+    options = {"objective": "w"}
+    columns = {"a": [1, 0, 0], "b": [0, 1, 0], "w": [10**15, 10**15 + 1, -(10**15) - 9]}
+    result = solved({"presolve": False}, True, None, options, **columns)
+    assert (result.best.description, result.solver) == ("b", "search")
 
 
 @pytest.mark.parametrize(
@@ -160,7 +187,7 @@ def test_highs_takes_the_warm_start(survey, monkeypatch):
 
     monkeypatch.setattr(highs, "load", watched)
     monkeypatch.setattr(highs, "_SMALL", 0)
-    choices, best = presolve(survey.linear, Control())
+    choices, best, _ = presolve(survey.linear, Control())
     highs.Prover(Program(survey.linear, choices), Control(), best).maximise()
     assert first[0] == pytest.approx(best.value)
 

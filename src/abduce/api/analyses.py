@@ -16,6 +16,7 @@ from abduce.errors import InputError
 from abduce.inference.holdout import HoldoutTest
 from abduce.inference.verdict import Verdict, judge
 from abduce.problem.problem import Problem
+from abduce.problem.route import Route
 from abduce.report import analyses, plots, records
 from abduce.report.blocks import Block, counted, percent
 from abduce.report.page import Plot, solution_plots
@@ -37,7 +38,7 @@ class PathResult(Reported, TradeOff):
     def _best(self) -> Result:
         found = [point.subgroup for point in self.points if point.subgroup]
         best = sorted(found, key=lambda subgroup: -subgroup.objective)[:1]
-        return Result(self.problem, self.status, "search", tuple(best), None)
+        return Result(self.problem, self.status, Route(), tuple(best), None)
 
     def _lead(self) -> list[str]:
         best = self._best().best

@@ -92,14 +92,14 @@ class View:
             outcome, values = solve_extended(whole.linear, extension, control.timed())
         objective, bound = valued(whole.problem, whole.linear, outcome)
         result = Result(
-            problem, outcome.status, outcome.solver, (), None if outcome.proven else bound
+            problem, outcome.status, outcome.route, (), None if outcome.proven else bound
         )
         if outcome.best is not None and values is not None:
             levels = outcome.best.levels
             solution = np.append(whole.program.point(levels), values).tolist()
             for variable, value in zip((*library.variables, *own), solution, strict=True):
                 library.assign(variable, value)
-            proven = outcome.status == "optimal"
+            proven = outcome.status == "optimal" and outcome.shortest
             subgroup = Subgroup(
                 whole.problem, levels, levels, objective, bound, outcome.status, proven
             )
@@ -109,7 +109,6 @@ class View:
             result = replace(result, subgroups=(subgroup,), bound=bound, variables=named)
         return replace(
             result,
-            program=outcome.program,
             fits=(self._fit,),
             extended=True,
             seconds=now() - started,

@@ -188,7 +188,7 @@ def _over_floor(problem: Problem, control: Control) -> TradeOff:
     lambdas = dict(zip(hull, pairwise(slopes), strict=False))
     points = []
     for co_sum, best in sorted(front.points.items()):
-        proven = Answer("optimal", best, best.value, "search")
+        proven = Answer("optimal", best, best.value)
         found = (proven, *valued(problem, linear, proven))
         subgroup = finish(fitted.problem, linear, found, control.timed()).subgroups[0]
         co_score = share(co, subgroup.mask)

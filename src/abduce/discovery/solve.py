@@ -1,6 +1,7 @@
 """A whole problem solved: each class and direction, regularised as its options say."""
 
 from dataclasses import replace
+from functools import reduce
 
 from abduce.discovery.conflicts import find_conflicts
 from abduce.discovery.prepare import Fit, prepare, variants
@@ -8,6 +9,7 @@ from abduce.discovery.subgroups import solve_list
 from abduce.discovery.tuning import tune
 from abduce.kernels.clock import now
 from abduce.problem.problem import Problem
+from abduce.problem.route import Route
 from abduce.problem.solution import Solution, Status
 from abduce.solvers.control import Control
 
@@ -40,7 +42,7 @@ def discover(problem: Problem, control: Control, explain: bool = True) -> Soluti
         status=status,
         subgroups=tuple(subgroup for part in parts for subgroup in part.subgroups),
         bound=max((part.bound for part in parts if part.bound is not None), default=None),
-        nodes=sum(part.nodes for part in parts),
+        route=reduce(Route.then, (part.route for part in parts)),
         conflicts=find_conflicts(parts[0].problem, control) if explained else (),
         fits=tuple(part.fits[0] for part in parts),
         seconds=now() - started,

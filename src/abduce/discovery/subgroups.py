@@ -11,7 +11,7 @@ from abduce.problem.solution import Solution, Subgroup
 from abduce.solvers.answer import Answer
 from abduce.solvers.control import Control
 from abduce.solvers.hull import best_on_hull
-from abduce.solvers.pipeline import optimise
+from abduce.solvers.pipeline import break_tie, optimise
 from abduce.solvers.shortest import shorten
 from abduce.targets.weights import Weights, combine, rational
 
@@ -36,11 +36,9 @@ def best_for_quality(
     """The outcome for the best subgroup, with its quality and a bound on that."""
     quality = quality_of(problem)
     if not quality.curved:
-        outcome = optimise(linear, control, need=need)
+        outcome = break_tie(linear, optimise(linear, control, need=need), control)
         return outcome, *valued(problem, linear, outcome)
-    if need > -INFINITY:
-        linear = linear.subject_to(linear.reaching(need))
-    return best_on_hull(linear, problem.binding.cases, quality, control)
+    return best_on_hull(linear, problem.binding.cases, quality, control, need)
 
 
 def finish(
@@ -50,23 +48,21 @@ def finish(
     outcome, objective, bound = found
     if outcome.best is None:
         known = None if outcome.proven else bound
-        return Solution(
-            problem, outcome.status, outcome.solver, (), known, outcome.nodes, outcome.program
-        )
-    levels, program, shortest = outcome.best.levels, outcome.program, True
+        return Solution(problem, outcome.status, outcome.route, (), known)
+    levels, route, shortest = outcome.best.levels, outcome.route, outcome.shortest
     solver = control.options.solver
     # Under a length limit, a proof covers the length too.
-    if solver == "auto" or linear.max_conditions is None or not outcome.proven:
-        shortened = shorten(linear, outcome.best, control, by_highs=solver != "search")
-        levels, shortest, program = shortened.levels, shortened.proven, program or shortened.program
+    if solver == "auto" or linear.max_conditions is None or not (outcome.proven and shortest):
+        # Once a tie has proved too hard, only the search is asked: it gives up by itself.
+        shortened = shorten(linear, outcome.best, control, solver != "search" and shortest)
+        levels, route = shortened.levels, route.then(shortened.route)
+        shortest = shortened.proven and (shortest or linear.max_conditions is None)
     checked = linear.candidate(levels)
     if checked is None or checked.value != outcome.best.value:
         raise RuntimeError("A solver's answer does not hold on the data. Please report this.")
     loosest = linear.leeway(levels)[0]
     subgroup = Subgroup(problem, levels, loosest, objective, bound, outcome.status, shortest)
-    return Solution(
-        problem, outcome.status, outcome.solver, (subgroup,), bound, outcome.nodes, program
-    )
+    return Solution(problem, outcome.status, route, (subgroup,), bound)
 
 
 def solve_list(problem: Problem, linear: LinearProblem, control: Control) -> Solution:
@@ -81,6 +77,6 @@ def solve_list(problem: Problem, linear: LinearProblem, control: Control) -> Sol
             solution,
             status="optimal" if last.status == "infeasible" else last.status,
             subgroups=solution.subgroups + last.subgroups,
-            nodes=solution.nodes + last.nodes,
+            route=solution.route.then(last.route),
         )
     return solution

@@ -78,6 +78,8 @@ class Binding:
         if self.treatment is not None:
             treated = self.cases.whole @ self.treatment.values
             values = values / max(1.0, float(treated * (self.cases.mass - treated)))
+        # A second centring restores the digits lost to very heavy rows.
+        values = values - cases @ values / cases.sum()
         return float(cases @ np.maximum(values - cases @ values / cases.sum(), 0))
 
     @cached_property

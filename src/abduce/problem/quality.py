@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import log2
+from math import log, log1p
 
 from abduce.problem.problem import Problem
 
@@ -15,36 +15,38 @@ class Quality:
 
     value: Callable[[float, float], float]
     curved: bool = False
-    scale_free: bool = False  # constant along rays from the origin
 
 
-def _entropy(ones: float, total: float) -> float:
-    """Of a 0/1 variable, in bits, times the total."""
-    return sum(part * log2(total / part) for part in (ones, total - ones) if 0 < part < total)
+def _divergence(expected: float, surplus: float) -> float:
+    """A cell's part o ln(o / e) - (o - e) of the information gain, without cancellation."""
+    x = surplus / expected if expected > 0 else 0.0
+    if abs(x) < 1e-4:
+        return expected * x * x * (1 / 2 - x / 6 + x * x / 12)
+    return expected * ((1 + x) * log1p(x) - x if x > -1 else 1)
 
 
 def quality_of(problem: Problem) -> Quality:
     name, binding = problem.options.quality, problem.binding
     if name in ("score", "treatment"):
         return Quality(lambda n, score: score)
-    everyone, excess = float(binding.cases.mass * binding.cases.unit), binding.excess
+    # A fraction, so that the weight of a light rest survives where n is one too.
+    everyone, excess = binding.cases.mass * binding.cases.unit, binding.excess
     if name == "wracc":
         return Quality(lambda n, score: score * excess / everyone)
     if name in _EXPONENTS or name.startswith("size^"):
         a = _EXPONENTS[name] if name in _EXPONENTS else float(name.removeprefix("size^"))
-        return Quality(
-            lambda n, score: score * excess / n ** (1 - a) if n > 0 else 0, a < 1, a == 0
-        )
-    ones = float(binding.cases.floats() @ binding.target.values)
-    rate = ones / everyone
+        return Quality(lambda n, score: score * excess / n ** (1 - a) if n > 0 else 0, a < 1)
+    cases, values = binding.cases.floats(), binding.target.values
+    ones, zeros = float(cases @ values) / everyone, float(cases @ (1 - values)) / everyone
 
     def chi_square(n: float, score: float) -> float:
-        spread = n * (everyone - n) * rate * (1 - rate)
+        spread = n * (everyone - n) * ones * zeros
         return (score * excess) ** 2 * everyone / spread if spread > 0 else 0.0
 
     def information_gain(n: float, score: float) -> float:
-        inside = n * rate + binding.sign * score * excess
-        split = _entropy(inside, n) + _entropy(ones - inside, everyone - n)
-        return (_entropy(ones, everyone) - split) / everyone
+        more = binding.sign * score * excess
+        sides = ((n, more), (everyone - n, -more))
+        nats = sum(_divergence(w * ones, d) + _divergence(w * zeros, -d) for w, d in sides)
+        return nats / log(2) / everyone
 
     return Quality(chi_square if name == "chi-square" else information_gain, curved=True)

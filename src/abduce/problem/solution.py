@@ -17,6 +17,7 @@ from abduce.fca.queries import PANDAS, SQL, where
 from abduce.problem.binding import Binding
 from abduce.problem.problem import Problem
 from abduce.problem.quality import quality_of
+from abduce.problem.route import Route
 from abduce.targets.weights import Weights, sum_over
 
 Status = Literal["optimal", "infeasible", "time_limit", "interrupted"]
@@ -205,16 +206,28 @@ class Conflict:
 class Solution:
     problem: Problem
     status: Status
-    solver: str  # what closed the bound
+    route: Route
     subgroups: tuple[Subgroup, ...]
     bound: float | None
-    nodes: int = 0
-    program: tuple[int, int] | None = None  # the rows and conditions that HiGHS got
     conflicts: tuple[Conflict, ...] = ()
     fits: tuple[Any, ...] = ()  # what regularisation worked out, for each direction and class
     variables: Mapping[str, float] = field(default_factory=dict)  # a Pyomo or PuLP user's own
     extended: bool = False  # whether such a user's constraints apply too
     seconds: float = 0.0
+
+    @property
+    def solver(self) -> str:
+        """What closed the bound."""
+        return self.route.solver
+
+    @property
+    def nodes(self) -> int:
+        return self.route.nodes
+
+    @property
+    def program(self) -> tuple[int, int] | None:
+        """The rows and conditions that HiGHS got."""
+        return self.route.program or self.route.shortening
 
     @property
     def best(self) -> Subgroup | None:

@@ -14,6 +14,7 @@ from abduce.problem.application import Application
 from abduce.problem.inspection import Inspection
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
+from abduce.report.route import route_record
 from abduce.report.solutions import data_notes, objective_name
 
 if TYPE_CHECKING:
@@ -104,6 +105,7 @@ def solution_record(solution: Solution) -> Record:
         "nodes": solution.nodes,
         "program": solution.program
         and dict(zip(("rows", "conditions"), solution.program, strict=True)),
+        **route_record(solution.route),
         "conflicts": [asdict(conflict) for conflict in solution.conflicts],
         "regularization": [_fit_record(fit) for fit in solution.fits],
     }

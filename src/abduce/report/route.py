@@ -1,16 +1,49 @@
-"""What the search did and what HiGHS did, in words."""
+"""What the search did and what HiGHS did, in words and as data."""
 
+from typing import Any
+
+from abduce.problem.route import Route
 from abduce.problem.solution import Solution
 from abduce.report.blocks import counted
 
 
+def _size(program: tuple[int, int]) -> str:
+    return f"a program of {counted(program[0], 'row')} and {counted(program[1], 'condition')}"
+
+
+def _bound_words(route: Route, found: bool) -> str:
+    nodes = counted(route.nodes, "node")
+    if route.program is None or route.solver == "search":
+        text = f"The search closed the bound in {nodes}."
+        fine = " The weights are too fine for a proof by HiGHS." * route.rechecked
+        return (text if route.nodes else "Presolve closed the bound.") + fine
+    text = f"HiGHS closed the bound, on {_size(route.program)}"
+    text += "." if route.improved or not found else ", and only confirmed what it was given."
+    if route.presolve is None or route.presolve[0] == route.presolve[1]:
+        return text
+    before, after = route.presolve
+    return f"The search removed {before - after:,} of {before:,} conditions in {nodes}. {text}"
+
+
 def route_words(solution: Solution) -> str:
-    searched = f"The search closed the bound in {counted(solution.nodes, 'node')}"
-    if solution.program is None:
-        return f"{searched}." if solution.nodes else "Presolve closed the bound."
-    size = f"{counted(solution.program[0], 'row')} and {counted(solution.program[1], 'condition')}"
-    if solution.solver == "highs":
-        return f"HiGHS closed the bound, on a program of {size}."
-    if not solution.nodes:
-        return f"Presolve closed the bound, and left HiGHS {size}."
-    return f"{searched}, and HiGHS solved the remaining program of {size}."
+    route = solution.route
+    text = _bound_words(route, solution.best is not None)
+    if route.shortening is None:
+        return text
+    size = _size(route.shortening)
+    if route.saved:
+        return f"{text} HiGHS saved {counted(route.saved, 'condition')}, on {size}."
+    if all(subgroup.shortest for subgroup in solution.subgroups):
+        return f"{text} HiGHS confirmed that no description of these rows is shorter, on {size}."
+    return text
+
+
+def route_record(route: Route) -> dict[str, Any]:
+    return {
+        "presolve": route.presolve and dict(zip(("before", "after"), route.presolve, strict=True)),
+        "highs": {
+            "nodes": route.highs_nodes,
+            "improved": route.improved,
+            "conditions_saved": route.saved,
+        },
+    }

@@ -149,7 +149,7 @@ def proof(solution: Solution) -> str:
         if len(solution.subgroups) < problem.options.top:
             text += f" No further one has a positive {name}."
     if not all(subgroup.shortest for subgroup in solution.subgroups):
-        text += " Time ran out before the description was proven shortest."
+        text += " Only the description is not proven shortest."
     return f"{text} {route_words(solution)}"
 
 

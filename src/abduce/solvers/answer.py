@@ -1,8 +1,9 @@
 """What every solver answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from abduce.problem.linear import Candidate
+from abduce.problem.route import Route
 from abduce.problem.solution import Status
 
 
@@ -16,20 +17,25 @@ class Answer:
     status: Status
     best: Candidate | None
     bound: int
-    solver: str
-    nodes: int = 0
-    program: tuple[int, int] | None = None  # the rows and conditions that HiGHS got
+    route: Route = field(default_factory=Route)
+    shortest: bool = True  # False if the objective is proven, but a tie may have fewer conditions
+    effort: int = 0  # of the search
 
     @property
     def proven(self) -> bool:
         return self.status in ("optimal", "infeasible")
 
+    def after(self, earlier: Route) -> "Answer":
+        """With the work that led up to it."""
+        return replace(self, route=earlier.then(self.route))
+
 
 def conclude(
-    stopped: Status | None, best: Candidate | None, bound: int, solver: str, nodes: int = 0
+    stopped: Status | None, best: Candidate | None, bound: int, route: Route, tolerance: int = 0
 ) -> Answer:
     """The outcome of a solver that finished, or that was stopped with `bound` on what is left."""
-    if best is not None:
-        bound = max(bound, best.value) if stopped else best.value
-    status = stopped or ("infeasible" if best is None else "optimal")
-    return Answer(status, best, bound, solver, nodes)
+    if best is None:
+        return Answer(stopped or "infeasible", None, bound, route)
+    if stopped and bound > best.value + tolerance:
+        return Answer(stopped, best, bound, route)
+    return Answer("optimal", best, best.value, route, shortest=not stopped)

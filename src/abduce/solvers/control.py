@@ -15,6 +15,9 @@ from abduce.problem.solution import Status
 # Called with the task at hand, a line of detail, and the share that is done, if that is known.
 Progress = Callable[[str, str, float | None], None]
 
+# The effort that a tie is worth after even the quickest proof: about a second.
+TIE_EFFORT = 1_000_000_000
+
 
 @dataclass(frozen=True)
 class Control:
@@ -22,6 +25,7 @@ class Control:
     progress: Progress | None = None
     interrupt: threading.Event = field(default_factory=threading.Event)
     deadline: float = inf
+    effort: float = inf  # the most for each search
 
     @property
     def threads(self) -> int:
@@ -40,6 +44,10 @@ class Control:
         """For one of many solves that run side by side: the search, quietly, on one thread."""
         options = replace(self.searching().options, threads=1, scheduler=None)
         return Control(options, None, self.interrupt)
+
+    def tie_breaking(self, proof: int) -> "Control":
+        """For finding fewer conditions, once the objective is proven with this effort."""
+        return replace(self, effort=max(TIE_EFFORT, proof))
 
     def stopped(self) -> Status | None:
         if self.interrupt.is_set():

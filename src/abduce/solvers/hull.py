@@ -10,17 +10,23 @@ import heapq
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count
-
-import numpy as np
+from math import floor
 
 from abduce.arrays import Ints
 from abduce.errors import InputError
-from abduce.problem.linear import Candidate, Inequality, LinearProblem
+from abduce.problem.linear import INFINITY, LinearProblem
 from abduce.problem.quality import Quality
+from abduce.problem.route import Route
+from abduce.problem.solution import Status
 from abduce.solvers.answer import Answer
 from abduce.solvers.control import Control
 from abduce.solvers.pipeline import optimise
-from abduce.targets.weights import TOLERANCE, Weights, combine
+from abduce.solvers.plane import Plane, Point, Stratum
+from abduce.targets.weights import TOLERANCE, Weights
+
+# Scores are raised by this factor before a solve looks above them, to clear the rounding noise.
+_LIFT = 1 + Fraction(1, 2**36)
+_ZERO = Fraction(0)
 
 
 @dataclass(frozen=True)
@@ -30,117 +36,148 @@ class Vertex:
     slope: Fraction  # of a line through it with no feasible point above
 
 
-Point = tuple[Fraction, Fraction]
-
-
 def _apex(left: Vertex, right: Vertex) -> Point | None:
-    if left.slope <= right.slope or left.weight >= right.weight:
+    if left.slope <= right.slope:
         return None
-    run = (right.score - left.score - right.slope * (right.weight - left.weight)) / (
-        left.slope - right.slope
-    )
-    return left.weight + run, left.score + left.slope * run
+    width = right.weight - left.weight
+    run = (right.score - left.score - right.slope * width) / (left.slope - right.slope)
+    return (left.weight + run, left.score + left.slope * run) if 0 < run < width else None
 
 
-def _last_below(start: Vertex, apex: Point, quality: Quality, record: float) -> Point:
-    """A point on the way to the apex, up to which the quality stays below the record."""
-    point = start.weight, start.score
-    for halving in range(1, 9):
-        step = ((apex[0] - start.weight) / 2**halving, (apex[1] - start.score) / 2**halving)
-        further = point[0] + step[0], point[1] + step[1]
-        if quality.value(*map(float, further)) < record * (1 - TOLERANCE):
-            point = further
-    return point
+class _Trace:
+    """The search for the best subgroup of a quality above `record`."""
+
+    def __init__(self, plane: Plane, quality: Quality, control: Control, record: float) -> None:
+        self.plane, self.quality, self.control, self.record = plane, quality, control, record
+        self.levels: Ints | None = None
+        self.stopped: Status | None = None
+        self.open = 0.0  # a bound on what a stop has left
+        self.route, self.effort = Route(), 0
+        # The empty set and the whole table need not be feasible: their quality is 0.
+        steepest, lowest = plane.slopes
+        self.ends = Vertex(_ZERO, _ZERO, steepest), Vertex(plane.total, _ZERO, lowest)
+
+    @property
+    def level(self) -> float:
+        """What does not exceed this is no better than the record."""
+        return self.record * (1 + TOLERANCE / 4)
+
+    def value(self, point: Point) -> float:
+        return self.quality.value(*point) if point[1] > 0 else 0.0  # type: ignore[arg-type]
+
+    def under(self, score: Fraction) -> float:
+        """A bound on the quality of subgroups with at most this score."""
+        if score <= 0:
+            return 0.0
+        empty, whole = self.ends
+        corners = score / empty.slope, whole.weight + (score / whole.slope if whole.slope else 0)
+        return max(self.value((weight, score)) for weight in corners)
+
+    def above(
+        self, stratum: Stratum, slope: Fraction, height: Fraction, control: Control
+    ) -> tuple[Vertex | None, Fraction]:
+        """The point furthest above a line, if any is, and a bound on a parallel line's height."""
+        problem, constant = stratum.tilted(slope, self.plane.total)
+        unit = problem.objective.unit
+        need = min(max(floor((height - constant) / unit) + 1, -INFINITY), INFINITY)
+        outcome, vertex = optimise(problem, control, need=need), None
+        self.route, self.effort = self.route.then(outcome.route), self.effort + outcome.effort
+        if not outcome.proven:
+            self.stopped = outcome.status
+        if outcome.best is not None:
+            point = self.plane.point(problem.context.extent(outcome.best.levels))
+            vertex = Vertex(*point, slope)
+            if (value := self.value(point)) > self.level:
+                self.levels, self.record = outcome.best.levels, value
+        return vertex, outcome.bound * unit + constant
+
+    def last_below(self, start: Vertex, apex: Point) -> Point:
+        """A point on the way to the apex, up to which the quality does not beat the record."""
+        point = start.weight, start.score
+        for halving in range(1, 9):
+            step = ((apex[0] - start.weight) / 2**halving, (apex[1] - start.score) / 2**halving)
+            further = point[0] + step[0], point[1] + step[1]
+            if self.value(further) <= self.record:
+                point = further
+        return point[0], point[1] * _LIFT
+
+    def around(self, top: Vertex, stratum: Stratum) -> None:
+        """Trace the hull on both sides of its highest vertex."""
+        triangles: list[tuple[float, int, Point, Vertex, Vertex]] = []
+        order, quiet = count(), replace(self.control, progress=None)
+
+        def add(left: Vertex, right: Vertex) -> None:
+            if apex := _apex(left, right):
+                heapq.heappush(triangles, (-self.value(apex), next(order), apex, left, right))
+
+        add(self.ends[0], top)
+        add(top, self.ends[1])
+        while triangles and (bound := -triangles[0][0]) > self.level:
+            self.control.tell_gap("Tracing the hull", self.record, bound)
+            apex, left, right = heapq.heappop(triangles)[2:]
+            # Only the tip of the triangle can beat the record, so the solve looks there alone.
+            start, end = self.last_below(left, apex), self.last_below(right, apex)
+            slope = (end[1] - start[1]) / (end[0] - start[0])
+            vertex = self.above(stratum, slope, start[1] - slope * start[0], quiet)[0]
+            if self.stopped:
+                self.open = max(self.open, bound)
+                return
+            if vertex is not None and left.weight < vertex.weight < right.weight:
+                add(left, vertex)
+                add(vertex, right)
+
+    def run(self, problem: LinearProblem) -> "_Trace":
+        for stratum in self.plane.strata(problem):
+            flat, constant = stratum.tilted(_ZERO, self.plane.total)
+            roof, top = flat.ceiling() * flat.objective.unit + constant, None
+            if not self.stopped and self.under(roof) > self.level:
+                top, roof = self.above(stratum, _ZERO, _ZERO, self.control)
+            if self.stopped:
+                self.open = max(self.open, self.under(roof))
+            elif top is not None and top.score > 0:
+                self.around(top, stratum)
+        if self.open <= self.level:
+            self.stopped = None
+        return self
 
 
-def _ends(scores: Weights, cases: Weights) -> tuple[Vertex, Vertex]:
-    """The empty set and the whole table. They need not be feasible: their quality is 0."""
-    counted = np.flatnonzero(cases.whole)
-    ratios = scores.whole[counted] / cases.whole[counted]
-    steepest, lowest = (
-        int(scores.whole[row]) * scores.unit / (int(cases.whole[row]) * cases.unit)
-        for row in counted[[ratios.argmax(), ratios.argmin()]]
-    )
-    zero = Fraction(0)
-    return Vertex(zero, zero, steepest), Vertex(cases.mass * cases.unit, zero, lowest)
-
-
-def best_on_hull(
-    problem: LinearProblem, cases: Weights, quality: Quality, control: Control
-) -> tuple[Answer, float, float]:
-    """The outcome for the best subgroup, with its quality and a bound on that."""
-    scores, quiet = problem.objective, replace(control, progress=None)
-
-    def vertex(levels: Ints, slope: Fraction) -> tuple[Vertex, float]:
-        rows = problem.context.extent(levels)
-        point = Vertex(cases.total(rows), scores.total(rows), slope)
-        return point, quality.value(float(point.weight), float(point.score))
-
-    def tilted(slope: Fraction) -> LinearProblem:
-        return replace(problem, objective=combine([(Fraction(1), scores), (-slope, cases)]))
-
-    first = optimise(problem, control)
-    best, nodes, status = first.best, first.nodes, first.status
-    if first.proven and best is not None and best.value < -scores.tolerance:
+def _none_positive(problem: LinearProblem, control: Control, need: int) -> Answer:
+    if need > 0:
+        return Answer("infeasible", None, 0)
+    tolerance = problem.objective.tolerance
+    outcome = optimise(problem, control, need=max(need - tolerance, -INFINITY))
+    if outcome.proven and outcome.best is not None and outcome.best.value < -tolerance:
         raise InputError(
             "Every subgroup that meets the constraints lies below the mean, where this quality "
             "cannot be proven. Use the default quality, or loosen the constraints."
         )
-    if first.proven and (best is None or best.value <= scores.tolerance):
-        return first, 0.0, 0.0
-    empty, whole = _ends(scores, cases)
-    if best is None or not first.proven:
-        # The hull is still under the first solve's bound.
-        roof = Vertex(whole.weight / 2, max(first.bound * scores.unit, Fraction(0)), Fraction(0))
-        apexes = filter(None, (_apex(empty, roof), _apex(roof, whole)))
-        reached = vertex(best.levels, Fraction(0))[1] if best and best.value > 0 else 0.0
-        return (
-            first,
-            reached,
-            max([reached, *(quality.value(*map(float, apex)) for apex in apexes)]),
-        )
+    return outcome
 
-    top, record = vertex(best.levels, Fraction(0))
-    triangles: list[tuple[float, int, Vertex, Vertex]] = []
-    order = count()
 
-    def add(left: Vertex, right: Vertex) -> None:
-        if apex := _apex(left, right):
-            heapq.heappush(triangles, (-quality.value(*map(float, apex)), next(order), left, right))
+def best_on_hull(
+    problem: LinearProblem, cases: Weights, quality: Quality, control: Control, need: int
+) -> tuple[Answer, float, float]:
+    """The outcome for the best subgroup, with its quality and a bound on that.
 
-    add(empty, top)
-    add(top, whole)
-    while triangles and -triangles[0][0] >= record * (1 - TOLERANCE):
-        control.tell_gap("Tracing the hull", record, -triangles[0][0])
-        _, _, left, right = triangles[0]
-        # Only the tip of the triangle can reach the record, so the solve looks there alone.
-        apex = _apex(left, right)
-        assert apex is not None
-        start, end = (_last_below(side, apex, quality, record) for side in (left, right))
-        slope = (end[1] - start[1]) / (end[0] - start[0])
-        along = tilted(slope)
-        above = along.need(start[1] - slope * start[0]) + 2 * along.objective.tolerance + 1
-        outcome = optimise(along, quiet, need=above)
-        nodes += outcome.nodes
-        if outcome.best is not None:
-            point, value = vertex(outcome.best.levels, slope)
-            tied = value >= record * (1 - TOLERANCE) and problem.max_conditions is not None
-            if value > record * (1 + TOLERANCE) or (tied and outcome.best.length < best.length):
-                best, record = outcome.best, value
-        if not outcome.proven:
-            status = outcome.status
+    A positive `need` asks for a positive quality, and 0 for one that is not negative.
+    """
+    plane = Plane(problem.objective, cases)
+    trace = _Trace(plane, quality, control, 0.0).run(problem)
+    levels, record, route = trace.levels, trace.record, trace.route
+    bound = max(record, trace.open) if trace.stopped else record
+    if levels is None:
+        outcome = _none_positive(problem, control, need).after(route)
+        return replace(outcome, status=trace.stopped or outcome.status), 0.0, bound
+    best, shortest = problem.candidate(levels), True
+    assert best is not None
+    # The quality is proven by now. What ties with it in fewer conditions is a smaller search.
+    brief = replace(control.tie_breaking(trace.effort), progress=None)
+    while not trace.stopped and shortest and problem.max_conditions and best.length > 1:
+        shorter = replace(problem, max_conditions=best.length - 1)
+        tie = _Trace(plane, quality, brief, bound * (1 - TOLERANCE)).run(shorter)
+        route, shortest = route.then(tie.route), not tie.stopped
+        if tie.levels is None:
             break
-        heapq.heappop(triangles)
-        if outcome.best is not None and left.weight < point.weight < right.weight:
-            add(left, point)
-            add(point, right)
-    if quality.scale_free and status == "optimal" and problem.max_conditions is not None:
-        # A whole edge ties here, so a shorter description may lie between two vertices.
-        point = vertex(best.levels, Fraction(0))[0]
-        weighed = Inequality((cases.whole > 0).astype(np.int64), 1)
-        ray = tilted(point.score / point.weight).subject_to(weighed)
-        outcome = optimise(ray, quiet, ray.candidate(best.levels))
-        best, status = outcome.best if outcome.proven and outcome.best else best, outcome.status
-    found: Candidate | None = problem.candidate(best.levels)
-    bound = record if status == "optimal" or not triangles else max(record, -triangles[0][0])
-    return replace(first, status=status, best=found, nodes=nodes), record, bound
+        best, record = problem.candidate(tie.levels) or best, tie.record
+    answer = Answer(trace.stopped or "optimal", best, problem.ceiling(), route, shortest)
+    return answer, record, bound if trace.stopped else record

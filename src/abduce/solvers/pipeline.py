@@ -5,11 +5,12 @@ from dataclasses import replace
 from abduce.packed.layout import pack_problem
 from abduce.packed.sets import every_level
 from abduce.problem.linear import INFINITY, Candidate, LinearProblem
+from abduce.problem.route import Route
 from abduce.sampling.warm_start import warm_start
-from abduce.solvers.answer import Answer
+from abduce.solvers.answer import Answer, conclude
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices, Program
-from abduce.solvers.program.highs import Prover
+from abduce.solvers.program.highs import RESOLUTION, Prover
 from abduce.solvers.program.presolve import presolve
 from abduce.solvers.search.driver import FIRST_RUNS, search
 
@@ -18,17 +19,20 @@ def _by_highs(problem: LinearProblem, control: Control, need: int) -> Answer:
     if need > -INFINITY:
         problem = problem.subject_to(problem.reaching(need))
     if control.options.presolve:
-        choices, best = presolve(problem, control)
+        choices, best, route = presolve(problem, control)
     else:
-        choices = Choices.among(*every_level(problem.context))
+        choices, route = Choices.among(*every_level(problem.context)), Route()
         best = warm_start(pack_problem(problem), None, need, FIRST_RUNS, control.options.seed)
     if stopped := control.stopped():
-        return Answer(stopped, best, problem.ceiling(), "search")
+        return conclude(stopped, best, problem.ceiling(), route)
     outcome = Prover(
         Program(problem.guarded(problem.least(best, need)), choices), control, best
     ).solve()
-    left_nothing = control.options.presolve and not choices.free
-    return replace(outcome, solver="search") if left_nothing else outcome
+    if control.options.presolve and not choices.free:
+        return replace(outcome, route=route)
+    return replace(
+        outcome, route=replace(outcome.route, nodes=route.nodes, presolve=route.presolve)
+    )
 
 
 def optimise(
@@ -36,9 +40,26 @@ def optimise(
 ) -> Answer:
     """The best subgroup that reaches `need`. `best` is a feasible one, if one is known."""
     options = control.options
-    if options.solver == "highs" or not options.presolve:
+    if options.solver != "highs" and options.presolve:
+        return search(problem, control, best, need)
+    if not problem.objective.exact or problem.objective.mass <= RESOLUTION:
         return _by_highs(problem, control, need)
-    return search(problem, control, best, need)
+    # HiGHS cannot tell one unit from none here, so what it finds is only a start.
+    rough = _by_highs(problem, control, -INFINITY)
+    return search(problem, control, rough.best, need).after(replace(rough.route, rechecked=True))
+
+
+def break_tie(problem: LinearProblem, outcome: Answer, control: Control) -> Answer:
+    """Where the search left a tie open, ask again under each shorter limit, which prunes more."""
+    brief = control.tie_breaking(outcome.effort)
+    while not outcome.shortest and outcome.best and outcome.effort and not control.stopped():
+        shorter = replace(problem, max_conditions=outcome.best.length - 1)
+        tie = reaches(shorter, brief, outcome.bound - problem.objective.tolerance)
+        outcome = replace(outcome, route=outcome.route.then(tie.route))
+        if tie.best is None:
+            return replace(outcome, shortest=tie.proven)
+        outcome = replace(outcome, best=tie.best, shortest=tie.best.length == 0)
+    return outcome
 
 
 def reaches(problem: LinearProblem, control: Control, need: int) -> Answer:

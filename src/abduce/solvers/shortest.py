@@ -14,6 +14,7 @@ from abduce.kernels.clock import now
 from abduce.kernels.jit import kernel, step
 from abduce.packed.levels import useful_levels
 from abduce.problem.linear import Candidate, LinearProblem
+from abduce.problem.route import Route
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices, Program
 from abduce.solvers.program.highs import Prover
@@ -29,7 +30,7 @@ _GRACE_SECONDS = 0.5
 class Shortened:
     levels: Ints
     proven: bool
-    program: tuple[int, int] | None
+    route: Route
 
 
 @step
@@ -96,7 +97,7 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
         control = Control(control.options, deadline=now() + _GRACE_SECONDS)
     extent = context.extent(best.levels)
     intent = context.intent(extent)
-    outside, program = _hardest(context, intent, ~extent), None
+    outside, route = _hardest(context, intent, ~extent), Route()
     # Each condition is taken as tight as the extent and the constraints on descriptions allow.
     start = Candidate(np.minimum(intent, problem.leeway(best.levels)[1]), 1)
     while True:
@@ -104,18 +105,20 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
         if by_highs:
             choices = Choices.among(*useful_levels(core, 1))
             prover = Prover(Program(core, choices, merge=False), control, start)
-            stopped, program = prover.shorten(), prover.program.size
-            found = prover.best
+            proven, found = prover.shorten() is None, prover.best
+            nodes = route.highs_nodes + prover.nodes
+            route = Route(highs_nodes=nodes, shortening=prover.program.size)
         else:
             outcome = search(core, control, start, runs=0)
-            stopped, found = None if outcome.proven else outcome.status, outcome.best
+            proven, found = outcome.proven and outcome.shortest, outcome.best
         assert found is not None
         if found is start:
-            return Shortened(start.levels, stopped is None, program)
+            return Shortened(start.levels, proven, route)
         levels = np.minimum(intent, problem.leeway(found.levels)[1])
         leaked = context.extent(levels) & ~extent
         if not leaked.any():
-            return Shortened(levels, stopped is None, program)
-        if stopped:
-            return Shortened(best.levels, False, program)
+            saved = best.length - found.length if by_highs else 0
+            return Shortened(levels, proven, replace(route, saved=saved))
+        if not proven:
+            return Shortened(best.levels, False, route)
         outside = np.concatenate((outside, _hardest(context, intent, leaked)))

@@ -137,12 +137,12 @@ def solve_extended(
     cases = [(case, search(case, control)) for case in extension.relaxations(problem)]
     bound = max((found.bound for _, found in cases if found.status != "infeasible"), default=None)
     if bound is None:
-        return Answer("infeasible", None, 0, "search"), None
+        return Answer("infeasible", None, 0), None
     need, step = bound - problem.objective.tolerance, int(problem.ceiling() * _FIRST_STEP) + 1
     while not control.stopped():
         ranges = np.array(
             [
-                ranges_reaching(case, found.best, need, control)
+                ranges_reaching(case, found.best, need, control)[0]
                 for case, found in cases
                 if found.best is not None and found.best.value >= need
             ]
@@ -155,4 +155,4 @@ def solve_extended(
             return replace(outcome, bound=min(bound, max(outcome.bound, need - 1))), values
         bound, need, step = need - 1, need - step, 2 * step
         need = need if need > problem.ceiling() - problem.objective.mass else -INFINITY
-    return Answer(control.stopped() or "time_limit", None, bound, "search"), None
+    return Answer(control.stopped() or "time_limit", None, bound), None

@@ -1,6 +1,7 @@
 """HiGHS on a program, with every answer checked against the data in integers."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import floor
 from typing import Any
@@ -12,6 +13,7 @@ from abduce.arrays import Floats, Ints
 from abduce.errors import InputError
 from abduce.kernels.clock import now
 from abduce.problem.linear import INFINITY, Candidate
+from abduce.problem.route import Route
 from abduce.problem.solution import Status
 from abduce.solvers.answer import Answer, conclude
 from abduce.solvers.control import Control
@@ -27,6 +29,8 @@ _OPTIONS = {
     # The warm start is better than what this heuristic finds, and it costs most on small programs.
     "mip_heuristic_run_feasibility_jump": False,
 }
+# The largest absolute sum of an objective in which HiGHS's tolerances stay below one unit.
+RESOLUTION = 2**40
 _FINISHED = ("kOptimal", "kInfeasible", "kModelEmpty")
 # All but such small programs with mild coefficients run in a thread, which can be left behind.
 _SMALL = 500
@@ -36,11 +40,16 @@ _TINY = 64
 _kept = threading.local()
 
 
+class UnresolvedError(InputError):
+    """Floating point supports neither "optimal" nor "infeasible"."""
+
+
 @dataclass(frozen=True)
 class Run:
     stopped: Status | None
     values: Floats | None
     bound: float
+    nodes: int = 0
 
 
 def new_highs() -> Any:
@@ -149,16 +158,17 @@ def run(
             return Run(control.stopped() or "time_limit", None, np.inf)
     status, info = highs.getModelStatus().name, highs.getInfo()
     if status not in (*_FINISHED, "kTimeLimit", "kInterrupt"):
-        raise InputError(
+        raise UnresolvedError(
             f"HiGHS failed on this program ({status}), most likely because its numbers span too "
             "many orders of magnitude. Rescale or cap the outliers, or use --solver search."
         )
     solved = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
     values = np.array(highs.getSolution().col_value) if solved else None
+    nodes = max(info.mip_node_count, 0)
     if status in _FINISHED:
-        return Run(None, values, info.objective_function_value if solved else -np.inf)
+        return Run(None, values, info.objective_function_value if solved else -np.inf, nodes)
     bound = info.mip_dual_bound if program.integer.any() else np.inf
-    return Run(control.stopped() or "time_limit", values, bound)
+    return Run(control.stopped() or "time_limit", values, bound, nodes)
 
 
 class Prover:
@@ -167,6 +177,12 @@ class Prover:
     def __init__(self, program: Program, control: Control, best: Candidate | None) -> None:
         self.program, self.control, self.best = program, control, best
         self.values: Floats | None = None  # HiGHS's solution for `best`, if it found that
+        self.nodes = 0
+
+    def run(self, gap: float, unit: float) -> Run:
+        answer = run(self.program, self.control, self.start(), gap, unit)
+        self.nodes += answer.nodes
+        return answer
 
     def start(self) -> Floats | None:
         if self.values is None and self.best is not None:
@@ -180,11 +196,12 @@ class Prover:
         program, problem = self.program, self.program.problem
         # The objective is a whole number of units, so a gap below one unit is no gap.
         weights = problem.objective
-        tolerance = 0 if weights.exact else max(weights.tolerance, weights.mass * TOLERANCE / 4)
+        resolved = weights.exact and weights.mass <= RESOLUTION
+        tolerance = 0 if resolved else max(weights.tolerance, weights.mass * TOLERANCE / 4)
         gap = (tolerance + 0.5) * program.scale
         unit = float(problem.objective.unit) / program.scale
         while True:
-            answer = run(program, self.control, self.start(), gap, unit)
+            answer = self.run(gap, unit)
             bound = floor(np.clip(answer.bound / program.scale + 0.5, -INFINITY, problem.ceiling()))
             if answer.values is not None:
                 levels = program.levels(answer.values)
@@ -196,8 +213,7 @@ class Prover:
                     # The solution passed only within HiGHS's tolerances.
                     program.forbid(levels)
                     continue
-            outcome = conclude(answer.stopped, self.best, bound, "highs")
-            return replace(outcome, program=program.size)
+            return conclude(answer.stopped, self.best, bound, Route("highs"), weights.tolerance)
 
     def shorten(self) -> Status | None:
         """Find the fewest conditions that score as much as `best`. Returns why it stopped early."""
@@ -209,11 +225,12 @@ class Prover:
         program.cost = variables, -ones, -fixed
         if len(program.lower) <= _TINY and not problem.constraints:
             # Mostly the relaxation already rules out one condition fewer, in a third of the time.
-            answer = run(program, self.control, None, 0.5, 0, relaxed=True)
-            if not answer.stopped and -np.inf < answer.bound < 0.99 - best.length:
-                return None
+            with suppress(UnresolvedError):
+                answer = run(program, self.control, None, 0.5, 0, relaxed=True)
+                if not answer.stopped and -np.inf < answer.bound < 0.99 - best.length:
+                    return None
         while True:
-            answer = run(program, self.control, self.start(), 0.5, 0)
+            answer = self.run(0.5, 0)
             # What is no shorter would not be taken, and needs no check.
             if answer.values is not None and answer.bound > 0.5 - best.length:
                 levels = program.levels(answer.values)
@@ -227,8 +244,10 @@ class Prover:
             return answer.stopped
 
     def solve(self, shortest: bool = False) -> Answer:
-        outcome = self.maximise()
+        given, outcome = self.best, self.maximise()
         counted = shortest or self.program.problem.max_conditions is not None
         if outcome.status == "optimal" and counted and self.best and self.best.length:
-            return replace(outcome, status=self.shorten() or "optimal", best=self.best)
-        return outcome
+            outcome = replace(outcome, shortest=self.shorten() is None, best=self.best)
+        size, improved = self.program.size, self.best is not given
+        route = Route("highs", program=size, highs_nodes=self.nodes, improved=improved)
+        return replace(outcome, route=route)

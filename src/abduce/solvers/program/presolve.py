@@ -12,6 +12,7 @@ import numpy as np
 from abduce.arrays import Codes, Ints
 from abduce.packed.layout import Packed, pack_problem
 from abduce.problem.linear import INFINITY, Candidate, LinearProblem
+from abduce.problem.route import Route
 from abduce.sampling.warm_start import warm_start
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices
@@ -73,18 +74,19 @@ def _explorer(packed: Packed) -> Explorer:
     return Explorer(packed, LONG_ROOM if may_share(packed.problem) else None)
 
 
-def presolve(problem: LinearProblem, control: Control) -> tuple[Choices, Candidate | None]:
+def presolve(problem: LinearProblem, control: Control) -> tuple[Choices, Candidate | None, Route]:
     """Choices that hold a warm start and all that beats it."""
     seed = control.options.seed
     best = warm_start(pack_problem(problem), None, -INFINITY, LATER_RUNS, seed)
     packed = pack_problem(problem, problem.least(best, -INFINITY))
-    explorer, ranges = _explorer(packed), packed.root()
+    explorer, ranges, nodes = _explorer(packed), packed.root(), 0
     # Without a warm start, either end may give way as far as the other.
     kept = ranges[::-1].copy() if best is None else np.array([packed.cuts(best.levels)] * 2)
 
     def probe(part: Codes, effort: int) -> Verdict:
-        nonlocal best
+        nonlocal best, nodes
         explored = explorer.run([(INFINITY, part)], best, -INFINITY, effort, control)
+        nodes += explored.nodes
         if explored.best is not None:
             best = explored.best
             kept[:] = packed.cuts(best.levels)
@@ -93,19 +95,23 @@ def presolve(problem: LinearProblem, control: Control) -> tuple[Choices, Candida
 
     probe_ends(ranges, kept, problem.context.rows, probe, control)
     choices = Choices.within(packed.sets.level, *ranges)
-    return choices if best is None else choices.including(best.levels), best
+    choices = choices if best is None else choices.including(best.levels)
+    counts = problem.context.conditions, choices.conditions
+    return choices, best, Route(nodes=nodes, presolve=counts)
 
 
 def ranges_reaching(
     problem: LinearProblem, witness: Candidate, need: int, control: Control
-) -> Ints:
-    """The loosest and tightest level of each chain over *all* descriptions that reach `need`."""
+) -> tuple[Ints, int]:
+    """Each chain's loosest and tightest level over *all* that reaches `need`, and the nodes."""
     packed = pack_problem(problem, need, dominance=False)
-    explorer, ranges = _explorer(packed), packed.root()
+    explorer, ranges, nodes = _explorer(packed), packed.root(), 0
     kept = np.array([packed.cuts(witness.levels)] * 2)
 
     def probe(part: Codes, effort: int) -> Verdict:
+        nonlocal nodes
         explored = explorer.run([(INFINITY, part)], None, need, effort, control, first_will_do=True)
+        nodes += explored.nodes
         if explored.best is None:
             return "open" if explored.open else "empty"
         cuts = packed.cuts(explored.best.levels)
@@ -113,4 +119,4 @@ def ranges_reaching(
         return "occupied"
 
     probe_ends(ranges, kept, problem.context.rows, probe, control)
-    return packed.sets.level[ranges]
+    return packed.sets.level[ranges], nodes

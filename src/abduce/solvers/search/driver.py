@@ -9,12 +9,13 @@ for sure. A long search therefore grows two trees in turns, with and without it,
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
 
 from abduce.packed.layout import pack_problem
 from abduce.problem.linear import INFINITY, Candidate, LinearProblem
+from abduce.problem.route import Route
 from abduce.sampling.warm_start import warm_start
 from abduce.solvers.answer import Answer, conclude
 from abduce.solvers.control import Control
@@ -172,7 +173,10 @@ class Search:
     def run(self, each: Map) -> None:
         control, unit = self.control, self.problem.objective.unit
         next_sample = patience = _PATIENCE * max(self.cells, 700_000)
-        while not self.answered and not control.stopped():
+        most = control.effort
+        while not self.answered and not control.stopped() and self.effort < most:
+            if self.best and self.bound <= self.best.value + self.problem.objective.tolerance:
+                most = min(most, self.effort + control.tie_breaking(self.effort).effort)
             if self.effort >= next_sample:
                 self.sample(max(2, min(LATER_RUNS, self.effort // (50 * self.cells + 1))))
                 next_sample = 2 * self.effort + 50 * _TASK_EFFORT
@@ -202,4 +206,6 @@ def search(
         with ThreadPoolExecutor(control.threads) as threads:
             state.run(threads.map if control.threads > 1 else map)
     stopped = None if state.answered else control.stopped() or "time_limit"
-    return conclude(stopped, state.best, state.bound, "search", state.nodes)
+    route, tolerance = Route(nodes=state.nodes), problem.objective.tolerance
+    answer = conclude(stopped, state.best, state.bound, route, tolerance)
+    return replace(answer, effort=state.effort)
