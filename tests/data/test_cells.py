@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import abduce
-from abduce.data.cells import ColumnReading, plain, read_column
+from abduce.data.cells import ColumnReading, read_column
 from abduce.data.screening import suspect_codes
 
 
@@ -17,7 +17,9 @@ def read(cells, **rules):
     column = read_column(
         pd.Series(cells), ColumnReading("x", lambda row: f"row {row + 1}", **rules)
     )
-    return column.kind, [None if code < 0 else plain(column.values[code]) for code in column.codes]
+    return column.type, [
+        None if code < 0 else column.shown(column.values[code]) for code in column.codes
+    ]
 
 
 @pytest.mark.parametrize(
@@ -92,9 +94,29 @@ def test_two_readings_are_an_error_with_the_place(cells, cause, rules, values):
     assert rules is None or read(cells, **rules)[1] == values
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0:05", "13:30"],
+        ["12:05 AM", "1:30:00 p.m."],
+        ["0 days 00:05:00", "0 days 13:30:00"],
+        [datetime.time(0, 5), datetime.timedelta(hours=13.5)],
+        [datetime.time(0, 5), "13:30"],
+    ],
+)
+def test_times(cells):
+    assert read(cells) == ("duration", ["00:05:00", "13:30:00"])
+
+
+def test_minutes_are_not_taken_for_hours():
+    assert read(["59:30", "1:02:03"])[0] == "nominal"
+
+
 def test_missing_cells():
     assert read(["1", "", "NA", "n/a", "#DIV/0!", "?", ".", " ", "2"])[1] == [1, *[None] * 7, 2]
-    assert read(["None", "?", "NA", "some"]) == ("nominal", ["None", "?", None, "some"])
+    words = ["None", "?", "NA", "some"]
+    assert read(words, written=True) == ("nominal", ["None", "?", None, "some"])
+    assert read(words) == ("nominal", words)
     assert read([1, -99, 2.0], missing=("-99",))[1] == [1, None, 2]
     assert read(["1", "-99.0"], missing=("-99",))[1] == [1, None]
 
@@ -129,11 +151,11 @@ def test_dataframe_types():
     assert read(pd.array([0.1, None], pd.ArrowDtype(pa.float32()))) == ("numeric", [0.1, None])
     assert read(pd.array(["a", None], pd.ArrowDtype(pa.string()))) == ("nominal", ["a", None])
     assert read(pd.Categorical([3, 1])) == ("nominal", [3, 1])
-    assert read(pd.to_timedelta([1, None], "m")) == ("numeric", [60, None])
+    assert read(pd.to_timedelta([1, None], "m")) == ("duration", ["00:01:00", None])
     mixed = [datetime.date(2020, 1, 1), datetime.datetime(2020, 1, 1, 12)]
     assert read(pd.Series(mixed, dtype=object))[1] == ["2020-01-01", "2020-01-01T12:00"]
     assert read(pd.cut([1, 7], [0, 5, 10])) == ("ordinal", ["(0, 5]", "(5, 10]"])
-    assert read([datetime.time(9, 30), None]) == ("ordinal", ["09:30:00", None])
+    assert read([datetime.time(9, 30), None]) == ("duration", ["09:30:00", None])
     assert read([None, None])[1] == [None, None]
     with pytest.raises(abduce.InputError, match="--exclude"):
         read([[1], [2]])

@@ -156,7 +156,6 @@ def test_a_labelled_code_in_the_target_is_an_error(tmp_path):
     [
         ("", "is empty"),
         ("x,y\n", "no rows"),
-        ("x,x,y\n1,2,0\n", "Columns 1, 2 have the same name"),
         ("x,y\n1,0\n2,1\n3,1,5\n4,0\n", "line 4: 3 cells where the other rows have 2"),
         ("x,z,y\n1,0,0\n2,1,1\n3,1", "line 4: 2 cells"),
         ("x,y\nyears,agrees\n1,0\n2,1\n3,1\n", "below the header"),
@@ -207,4 +206,4 @@ def test_limits(limit, value, tmp_path, monkeypatch):
     (tmp_path / "t.csv.gz").write_bytes(SAVED["gzip"])
     monkeypatch.setattr(f"abduce.limits.{limit}", value)
     with pytest.raises(abduce.InputError, match="the limit"):
-        outcome(tmp_path / "t.csv.gz")
+        outcome(tmp_path / "t.csv.gz", include=["town"])

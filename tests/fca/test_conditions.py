@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import abduce
-from abduce.fca.conditions import shortest_between
+from abduce.fca.axes import shortest_between
 
 NAMES = [
     "plain",

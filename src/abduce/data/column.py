@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from abduce.arrays import Floats, Ints, Mask
+from abduce.data.spelling import clock
 
 Kind = Literal["numeric", "date", "ordinal", "nominal", "attribute"]
 
@@ -25,6 +27,16 @@ class Column:
     values: NDArray[Any]
     notes: tuple[str, ...] = ()
     coded: "Column | None" = None  # the numbers behind a file's value labels
+    duration: bool = False  # whether its numbers are seconds; since midnight, for times of day
+
+    @property
+    def type(self) -> str:
+        """The kind, as conditions and users know it."""
+        return "duration" if self.duration and self.kind == "numeric" else self.kind
+
+    def shown(self, value: Any) -> Any:
+        """One of the values, as it is printed."""
+        return clock(value) if self.type == "duration" else plain(value)
 
     @property
     def ordered(self) -> bool:
@@ -52,6 +64,20 @@ class Column:
         part = replace(self, codes=self.codes[rows])
         return part if self.kind in ("attribute", "ordinal") else part.compacted()
 
+    def recoded(self, kind: Kind, values: NDArray[Any], kept: Mask, sort: bool = True) -> "Column":
+        """With new values for the kept ones, merging those that are equal. The rest are missing."""
+        codes = np.full(len(kept), -1)
+        codes[kept], distinct = pd.factorize(values, sort=sort)
+        spread = self.spread(smallest_codes(codes), np.int8(-1))
+        return replace(self, kind=kind, codes=spread, values=np.asarray(distinct))
+
+    def as_labels(self) -> "Column":
+        """The same cells, without an order."""
+        if self.type not in ("date", "duration"):
+            return replace(self, kind="nominal")
+        labels = np.array([self.shown(value) for value in self.values], object)
+        return replace(self, kind="nominal", values=labels)
+
     def compacted(self) -> "Column":
         """The same cells, without the values that no row holds."""
         held = self.counts() > 0
@@ -64,3 +90,15 @@ class Column:
 def smallest_codes(codes: NDArray[Any]) -> NDArray[np.signedinteger[Any]]:
     """The codes in the smallest signed type, which matters on tables of millions of rows."""
     return codes.astype(np.min_scalar_type(-int(codes.max(initial=0)) - 2), copy=False)
+
+
+def plain(value: Any) -> Any:
+    """A cell's value as a Python number or text, with 3.0 as 3."""
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, "auto"))
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, str | int):
+        return value
+    # A double past 1e16 would print digits that nobody typed.
+    whole = value == int(value) and (abs(value) < 1e16 or not isinstance(value, float))
+    return int(value) if whole else float(value)

@@ -7,7 +7,7 @@ from typing import Any
 TRUTHS = {"yes": True, "y": True, "true": True, "t": True, "1": True, "1.0": True}
 TRUTHS |= {"no": False, "n": False, "false": False, "f": False, "0": False, "0.0": False}
 
-
+BLANK = r"|n/?a|nan|<na>|#(?:n/a|div/0!|value!|ref!|num!|null!|name\?)"
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width letters and digits
 
 
@@ -21,6 +21,23 @@ def same_word(label: Any) -> str:
     text = text.removesuffix(".") if text[-2:-1].isalpha() else text
     folded = text.casefold()
     return folded if len(text) > 2 or folded in TRUTHS or folded in ("m", "ja") else text
+
+
+def with_code(label: str, code: Any) -> str:
+    """The name of a code whose label other codes have too."""
+    return f"{label} [{code}]"
+
+
+def shared_name(label: Any) -> Any:
+    """A label without its code, or a time without its fraction, as results of format 1 have it."""
+    return (
+        re.sub(r" \[[^\[\]]+\]$|(?<=:\d\d)\.\d+$", "", label) if isinstance(label, str) else label
+    )
+
+
+def is_blank(label: Any) -> bool:
+    """Whether a label is one that text files use for a missing cell."""
+    return isinstance(label, str) and bool(re.fullmatch(BLANK, label, re.IGNORECASE))
 
 
 def as_number(label: Any) -> int | float | None:

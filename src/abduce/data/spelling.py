@@ -1,5 +1,6 @@
-"""Numbers and dates as people type them. Each function reads the distinct texts of one column."""
+"""Numbers, dates and durations as people type them, from the distinct texts of one column."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -47,6 +48,17 @@ def _number(mark: str, thousands: str) -> str:
 
 
 POINT_NUMBER, COMMA_NUMBER = _number(r"\.", ","), _number(",", r"\.")
+
+
+CHOICES = r"\d\d?(?:,\d\d?)*"
+
+
+def may_be_choices(text: str) -> bool:
+    """Whether a text may list the numbers of ticked boxes, which rise from 1."""
+    if not re.fullmatch(CHOICES, text) or re.search(r"\b0", text):
+        return False
+    choices = [int(part) for part in text.split(",")]
+    return choices == sorted(set(choices))
 
 
 def bare_numbers(texts: Texts) -> Texts:
@@ -111,7 +123,15 @@ def numbers(texts: Texts, decimal: str | None, custom: str | None) -> Parsed:
 
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"(?:(?:T|,? +)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?)?"
+_HALF_DAY = r"[ \x{a0}\x{202f}]?[ap]\.?m\.?"
+_TIME = (
+    rf"(?:(?:T|,? +)\d{{1,2}}:\d\d(?::\d\d(?:\.\d+)?)?(?:{_HALF_DAY})?"
+    r" ?(?:z|utc|[-+]\d\d:?\d\d)?)?"
+)
+_ZONE = r" (?:(?:gmt|utc)[-+]\d\d?(?::?\d\d)?|[a-z]{2,3}t)"
+_QUARTER = r"(\d{4})[- ]?q([1-4])|q([1-4])[- ](\d{4})"
+# As labels, these keep their spelling.
+NAMED_TIMES = rf"{_QUARTER}|.*:.*{_ZONE}"
 _YEAR, _DAY = r"(?:\d{4}|\d\d)", r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _CLEAR_DATE = (
     rf"(?:\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|(?:19|20)\d\d-(?:0\d|1[0-2])|{_MONTH} \d{{4}}|"
@@ -137,7 +157,23 @@ def _day_first(texts: Texts, places: NDArray[Any]) -> bool:
     return bool(second.max() <= 12)
 
 
+def _plain_dates(texts: Texts) -> Texts:
+    """Quarters as their first months, and times without the name of their zone."""
+    if not matches(texts, NAMED_TIMES).any():
+        return texts
+    zones = pc.extract_regex(texts, f"(?i)(?P<zone>{_ZONE})$").drop_null()
+    # Summer time gives one place two zones. With more, local times are in no order.
+    if len(pc.unique(zones.field("zone"))) <= 2:
+        texts = pc.replace_substring_regex(texts, f"(?i)(:.*){_ZONE}$", r"\1")
+    texts = pc.replace_substring_regex(texts, f"(?i)^(?:{_QUARTER})$", r"\1\4Q\2\3")
+    for quarter in range(4):
+        month = rf"\1-{3 * quarter + 1:02}-01"
+        texts = pc.replace_substring_regex(texts, rf"^(\d{{4}})Q{quarter + 1}$", month)
+    return texts
+
+
 def dates(texts: Texts, order: str | None) -> Parsed:
+    texts = _plain_dates(texts)
     numeric = matches(texts, _NUMERIC_DATE + _TIME)
     read = numeric | matches(texts, _CLEAR_DATE + _TIME)
     values = np.full(len(texts), np.datetime64("NaT", "us"))
@@ -161,3 +197,33 @@ def dates(texts: Texts, order: str | None) -> Parsed:
             values[part] = found.dt.tz_localize(None).to_numpy("datetime64[us]")
     read = ~np.isnat(values)
     return Parsed(read, values[read])
+
+
+_CLOCK = (
+    r"(?i)^(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<minus>-)?(?P<hours>\d{1,7}):(?P<minutes>[0-5]\d)"
+    rf"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?(?P<half>{_HALF_DAY})?$"
+)
+
+
+def durations(texts: Texts) -> Parsed:
+    """Durations and times of day, in seconds."""
+    found = pc.extract_regex(texts, _CLOCK)
+    read, parts = found.is_valid().to_numpy(False), found.drop_null()
+    days, hours, minutes, seconds = (
+        pc.cast(pc.utf8_lpad(parts.field(name), 1, "0"), pa.float64()).to_numpy()
+        for name in ("days", "hours", "minutes", "seconds")
+    )
+    half, short = matches(parts.field("half"), ".+"), matches(parts.field("seconds"), "")
+    if (short & ~half).any() and not short.all():
+        # Beside 1:02:03, 59:30 may be minutes and seconds, or hours and minutes.
+        return Parsed(np.zeros(len(texts), bool), np.array([]))
+    hours = np.where(half, hours % 12 + 12 * matches(parts.field("half"), ".*p.*"), hours)
+    sign = np.where(matches(parts.field("minus"), "-"), -1, 1)
+    return Parsed(read, np.round(days * 86400 + sign * (hours * 3600 + minutes * 60 + seconds), 6))
+
+
+def clock(seconds: float) -> str:
+    """Hours, minutes and seconds. Hours run past 24."""
+    minutes, micros = divmod(round(abs(float(seconds)) * 10**6), 60 * 10**6)
+    rest = f"{micros / 10**6:09.6f}".rstrip("0").rstrip(".")
+    return f"{'-' if seconds < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{rest}"

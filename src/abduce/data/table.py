@@ -1,7 +1,6 @@
 """A table whose columns are read on demand, and of which rows can be taken or shuffled cheaply."""
 
 import copy
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,8 +10,9 @@ import pandas as pd
 
 from abduce import limits
 from abduce.arrays import Ints
-from abduce.data.cells import ColumnReading, read_column
+from abduce.data.cells import read_column
 from abduce.data.column import Column, Kind
+from abduce.data.rules import ColumnReading
 from abduce.errors import InputError, listing, unknown
 
 
@@ -28,6 +28,9 @@ class Source:
     separator: str = ","
     files: tuple[str, ...] = ()  # all that were read for it
     seconds: float = 0.0
+    written: frozenset[str] = frozenset()  # the columns that come from text or a workbook
+    date_orders: Mapping[str, str] = field(default_factory=dict)
+    stored: Mapping[str, "pd.Series[Any]"] = field(default_factory=dict)  # the numbers behind dates
 
     @property
     def is_context(self) -> bool:
@@ -48,6 +51,9 @@ class Reading:
     ordinal: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     decimal: str | None = None
     date_order: str | None = None
+    classes: tuple[str | None, ...] = ()  # columns such as the target, which keep all their labels
+    numbers: tuple[str, ...] = ()  # columns that saved conditions compare with numbers
+    alphabetical: bool = False  # whether --ordinal sorts words, as in results of format 1
 
     def for_labels(self, names: Iterable[str]) -> "Reading":
         """For another table, in which these columns are labels whatever their cells look like."""
@@ -60,13 +66,25 @@ class Reading:
 
 
 def header(names: Iterable[Any]) -> list[str]:
-    """Column names as text. Unnamed columns are numbered, as pandas does."""
+    """Column names as text. Unnamed and repeated ones are numbered, as pandas does."""
     texts = [" ".join(str(name).split()) or f"Unnamed: {place}" for place, name in enumerate(names)]
-    for name, count in Counter(texts).items():
-        if count > 1:
-            places = [place + 1 for place, text in enumerate(texts) if text == name]
-            raise InputError(f"Columns {listing(places)} have the same name, {name!r}.")
+    taken, last = set(texts), dict[str, int]()
+    for place, text in enumerate(texts):
+        if text in last:
+            while texts[place] in taken:
+                last[text] += 1
+                texts[place] = f"{text}.{last[text]}"
+            taken.add(texts[place])
+        last.setdefault(text, 0)
     return texts
+
+
+def _check_frame(frame: pd.DataFrame) -> None:
+    if len(frame) > 1 and str(frame.iloc[1, 0]).startswith('{"ImportId"'):
+        raise InputError(
+            "The first two rows are the header rows of a Qualtrics export. Drop them, or read the "
+            "file with abduce.read."
+        )
 
 
 class Table:
@@ -75,6 +93,8 @@ class Table:
             raise InputError(f"A table is a pandas DataFrame, not a {type(data).__name__}.")
         source = data if isinstance(data, Source) else Source(data)
         limits.check_shape(*source.frame.shape)
+        if source.frame.size:
+            _check_frame(source.frame)
         self.names = header(source.frame.columns)
         self.source = replace(source, frame=source.frame.set_axis(self.names, axis=1))
         self.given_names = dict(zip(self.names, map(str, source.frame.columns), strict=True))
@@ -109,15 +129,32 @@ class Table:
             for code, (column, _, text) in zip(reading.missing, own, strict=True)
             if not (column and self.has(column)) or self.resolve(column) == name
         ]
-        kind, levels = source.kinds.get(name), ()
-        if any(self.has(other) and self.resolve(other) == name for other in reading.nominal):
-            kind = "nominal"
-        for other, order in reading.ordinal.items():
-            if self.has(other) and self.resolve(other) == name:
-                kind, levels = "ordinal", order  # type: ignore[assignment]
-        labels = source.labels.get(name, {})
-        marks = (reading.decimal, source.decimal, reading.date_order)
-        return ColumnReading(name, source.place, tuple(missing), kind, levels, labels, *marks)
+
+        def among(names: Iterable[str | None]) -> list[str]:
+            return [
+                other
+                for other in names
+                if other and self.has(other) and self.resolve(other) == name
+            ]
+
+        ordinal = among(reading.ordinal)
+        return ColumnReading(
+            name,
+            source.place,
+            tuple(missing),
+            kind="ordinal" if ordinal else "nominal" if among(reading.nominal) else None,
+            levels=reading.ordinal[ordinal[-1]] if ordinal else (),
+            labels=source.labels.get(name, {}),
+            decimal=reading.decimal,
+            custom=source.decimal,
+            date_order=reading.date_order or source.date_orders.get(name),
+            declared=source.kinds.get(name),
+            written=name in source.written,
+            classes=bool(among(reading.classes)),
+            numbers=bool(among(reading.numbers)),
+            stored=source.stored.get(name),
+            alphabetical=reading.alphabetical,
+        )
 
     def whole(self, name: str) -> Column:
         """A column over all rows of the source."""

@@ -1,27 +1,28 @@
 """Conditions and descriptions as people read them: apart from any context, and fit for new rows."""
 
-import decimal
 import json
 import re
-from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from math import ceil
+from functools import cached_property
+from operator import ge, gt, le, lt
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from abduce.arrays import Ints, Mask
-from abduce.data.cells import plain
-from abduce.data.column import Column, Kind
-from abduce.data.labels import as_number, find, natural_key
+from abduce.data.answers import is_no_answer, scale_order
+from abduce.data.column import Column, plain
+from abduce.data.labels import as_number, find, is_blank, shared_name
+from abduce.data.orders import stated_order
 from abduce.data.table import Reading, Source, Table
 from abduce.errors import InputError, listing, printable
-from abduce.fca.context import AT_MOST, OPERATORS, Context, used_chains
+from abduce.fca.axes import AXES
+from abduce.fca.context import ABOVE, AT_MOST, OPERATORS, Context, used_chains
 
 EVERYTHING = "all rows"
-_EXACT = decimal.Context(prec=800)
+_COMPARE: dict[str, Callable[[float, float], bool]] = {">": gt, "<=": le, ">=": ge, "<": lt}
 WORD = r"[^\W\d][\w.-]*"
 
 
@@ -32,26 +33,6 @@ def quoted(text: str) -> str:
     return printable(json.dumps(text, ensure_ascii=False))
 
 
-def shortest_between(low: Any, high: Any) -> Any:
-    """The number of fewest digits from `low` up to, but without, `high`; of several, the middle
-    one.
-    """
-    low, high = plain(low), plain(high)
-    if low <= 0 < high:
-        return 0
-    start, stop = Decimal(str(low)), Decimal(str(high))
-    # A step above the gap has at most one multiple in it, which any coarser step would find too.
-    exponent = _EXACT.subtract(stop, start).adjusted() + 1
-    while True:
-        first, past = (ceil(end.scaleb(-exponent, _EXACT)) for end in (start, stop))
-        if first < past:
-            exact = Decimal((first + past) // 2).scaleb(exponent, _EXACT)
-            whole = exact == int(exact) and (abs(exact) < 10**16 or isinstance(low, int))
-            number = int(exact) if whole else float(exact)
-            return number if low <= number < high else low
-        exponent -= 1
-
-
 @dataclass(frozen=True)
 class Condition:
     """`column op value`. A missing cell meets no condition."""
@@ -59,8 +40,9 @@ class Condition:
     column: str
     op: str
     value: Any
-    kind: Kind
-    levels: tuple[Any, ...] = ()  # of an ordinal column, in order
+    kind: str  # the column's type
+    # Of an ordinal column, in order. For !=, the labels such as NA that are not blanks.
+    levels: tuple[Any, ...] = ()
 
     def __str__(self) -> str:
         if self.kind == "attribute":
@@ -70,18 +52,39 @@ class Condition:
 
     def selects(self, column: Column) -> Mask:
         """Which of a column's distinct values meet the condition."""
-        places = np.arange(len(column.values))
         if self.op in ("==", "!="):
-            place = find(self.value, [plain(value) for value in column.values])
-            if place is None and len(places) > 1:
-                self._check_alike(column)
-            return (places == place) == (self.op == "==")  # type: ignore[no-any-return]
+            return self._selects_label(column)
         if self.kind == "ordinal":
-            ranks = {label: rank for rank, label in enumerate(self.levels)}
-            above = np.array([self._above(plain(value), ranks) for value in column.values], bool)
-        else:
-            above = places >= self._count_up_to(column, inclusive=self.op in (">", "<="))
-        return above == self.op.startswith(">")  # type: ignore[no-any-return]
+            return np.array([self._meets_level(plain(value)) for value in column.values], bool)
+        axis = AXES[self.kind]
+        if len(column.values) and column.type != self.kind:
+            raise InputError(
+                f"{self} needs {axis.plural}, but column {column.name!r} holds "
+                f"{column.shown(column.values[-1])!r}."
+            )
+        below = axis.count(column, self.value, inclusive=self.op in (">", "<="))
+        return (np.arange(len(column.values)) >= below) == self.op.startswith(">")  # type: ignore[no-any-return]
+
+    def _selects_label(self, column: Column) -> Mask:
+        if self.kind in AXES:
+            on = replace(self, op=">=").selects(column) & replace(self, op="<=").selects(column)
+            return on if self.op == "==" else ~on
+        labels = [plain(value) for value in column.values]
+        equal: Mask = np.arange(len(labels)) == find(self.value, labels)
+        if not equal.any():
+            equal = np.array([shared_name(label) == self.value for label in labels], bool)
+        if not equal.any() and len(labels) > 1:
+            self._check_alike(column)
+        if self.op == "==":
+            return equal
+        others: Mask = ~equal & np.array(list(map(self._is_answer, labels)), bool)
+        return others
+
+    def _is_answer(self, label: Any) -> bool:
+        """Whether a label would not have been a missing cell where the condition was found."""
+        if self.kind == "ordinal":
+            return self._rank(label) is not None
+        return label in self.levels or not is_blank(label)
 
     def _check_alike(self, column: Column) -> None:
         """Labels never equal their codes, and would quietly cover no row."""
@@ -93,59 +96,60 @@ class Condition:
                 "One of the two tables has labels where the other has codes."
             )
 
-    def _count_up_to(self, column: Column, inclusive: bool) -> int:
-        if len(column.values) and column.kind != self.kind:
-            what = "numbers" if self.kind == "numeric" else "dates"
-            raise InputError(
-                f"{self} needs {what}, but column {column.name!r} holds "
-                f"{plain(column.values[-1])!r}."
-            )
-        if self.kind == "date":
-            day = np.datetime64(self.value, "us")
-            values = column.values.astype("datetime64[us]")
-            return int(np.searchsorted(values, day, "right" if inclusive else "left"))
-        # Python compares large integers with floats exactly; NumPy does not.
-        count = bisect_right(column.values, self.value, key=plain)
-        return count - (
-            not inclusive and count > 0 and plain(column.values[count - 1]) == self.value
+    @cached_property
+    def _ranks(self) -> dict[Any, int]:
+        return {label: rank for rank, label in enumerate(self.levels)}
+
+    def _rank(self, label: Any) -> float | None:
+        """A label's place among the levels, or between two. None for "Don't know" and the like."""
+        if (rank := self._ranks.get(label, self._ranks.get(shared_name(label)))) is not None:
+            return rank
+        if (rank := find(label, list(self.levels))) is not None:
+            return rank
+        if is_no_answer(label) or is_blank(label):
+            return None
+        levels = list(map(str, self.levels))
+        order = stated_order([*levels, str(label)]) or []
+        # An answer scale may also run from high to low.
+        for way in (order, order[::-1]) if scale_order(order) else (order,):
+            if [own for own in way if own != str(label)] == levels:
+                return way.index(str(label)) - 0.5
+        raise InputError(
+            f"{label!r} has no place in the order of column {self.column!r}, whose labels were "
+            f"{listing(self.levels)}. Use the same labels, or name it with --missing."
         )
 
-    def _above(self, label: Any, ranks: dict[Any, int]) -> bool:
-        rank, own = ranks[label] if label in ranks else find(label, list(ranks)), ranks[self.value]
-        if rank is None:
-            if list(ranks) != sorted(ranks, key=natural_key):
-                raise InputError(
-                    f"{label!r} has no place in the order of column {self.column!r}, whose "
-                    "labels were "
-                    f"{listing(ranks)}. Use the same labels, or name it with --missing."
-                )
-            return natural_key(label) > natural_key(self.value)
-        return rank > own if self.op in (">", "<=") else rank >= own
+    def _meets_level(self, label: Any) -> bool:
+        rank = self._rank(label)
+        return rank is not None and _COMPARE[self.op](rank, self._ranks[self.value])
 
     def covers(self, table: Table) -> Mask:
         column = table.column(self.column)
         return column.spread(self.selects(column), False)
 
 
+def _levels(column: Column, op: str) -> tuple[Any, ...]:
+    if column.kind == "ordinal":
+        return tuple(plain(label) for label in column.values)
+    return tuple(filter(is_blank, column.values)) if op == "!=" else ()
+
+
 def typed_condition(column: Column, op: str, text: Any) -> Condition:
     """The condition that a user wrote on a column, with its value checked and typed."""
-    wrong = f"{quoted(column.name)} {op} {text!r} is no condition on this {column.kind} column"
+    wrong = f"{quoted(column.name)} {op} {text!r} is no condition on this {column.type} column"
     value: Any = None
-    if column.kind == "numeric":
-        value = as_number(text)
-        value = value if value is not None and abs(value) < np.inf else None
-    elif column.kind == "date":
-        value = pd.to_datetime(str(text), format="ISO8601", errors="coerce")
-        value = None if pd.isna(value) else plain(value.to_datetime64().astype("datetime64[us]"))
+    if axis := AXES.get(column.type):
+        value = axis.parse(text)
     elif column.kind == "ordinal" or op in ("==", "!="):
         labels = [plain(label) for label in column.values]
         if (place := find(text, labels)) is None:
-            raise InputError(f"{wrong}, which has no such value.")
-        levels = tuple(labels) if column.kind == "ordinal" else ()
-        return Condition(column.name, op, labels[place], column.kind, levels)
+            off = column.kind == "ordinal" and is_no_answer(text)
+            advice = " On a scale it counts as missing, unless the column is --nominal."
+            raise InputError(f"{wrong}, which has no such value.{advice * off}")
+        return Condition(column.name, op, labels[place], column.kind, _levels(column, op))
     if value is None:
         raise InputError(f"{wrong}.")
-    return Condition(column.name, op, value, column.kind)
+    return Condition(column.name, op, value, column.type)
 
 
 def locate(context: Context, condition: Condition) -> tuple[int, int] | None:
@@ -155,6 +159,12 @@ def locate(context: Context, condition: Condition) -> tuple[int, int] | None:
         return None
     column, chains = context.columns[index], context.chains
     operator = OPERATORS.index({">=": ">", "<": "<="}.get(condition.op, condition.op))
+    if operator > AT_MOST and column.kind == "ordinal":
+        # At an end of the order, a level is a threshold.
+        met = condition.selects(column)
+        if np.count_nonzero(np.diff(met)) != 1:
+            return None
+        operator = AT_MOST if met[0] else ABOVE
     own = np.flatnonzero((chains.column == index) & (chains.operator == operator))
     if not len(own):
         return None
@@ -169,22 +179,14 @@ def locate(context: Context, condition: Condition) -> tuple[int, int] | None:
 def name_condition(context: Context, table: Table, chain: int, low: int, high: int) -> Condition:
     """A condition of the chain between two levels: the one with the shortest threshold."""
     column, operator = context.column_of(chain), context.chains.operator[chain]
-    if operator > AT_MOST:
-        value = plain(column.values[context.chains.value[chain]])
-        return Condition(column.name, OPERATORS[operator], value, column.kind)
-    cut = context.cut(chain, high)
-    value, levels = plain(column.values[cut]), ()
-    if column.kind == "numeric":
-        binned = int(context.chains.column[chain]) in context.cuts
-        first, last = sorted((cut, cut if binned else context.cut(chain, low)))
-        value = shortest_between(column.values[first], column.values[last + 1])
-    elif column.kind == "date":
-        midnight = (column.values[cut + 1] - np.timedelta64(1, "us")).astype("datetime64[D]")
-        if column.values[cut].astype("datetime64[D]") < column.values[cut] <= midnight:
-            value = plain(midnight)
-    else:
-        levels = tuple(plain(label) for label in table.whole(column.name).values)
-    return Condition(column.name, OPERATORS[operator], value, column.kind, levels)
+    op = OPERATORS[operator]
+    cut = context.chains.value[chain] if operator > AT_MOST else context.cut(chain, high)
+    if (axis := AXES.get(column.type)) is None:
+        levels = _levels(table.whole(column.name), op)
+        return Condition(column.name, op, plain(column.values[cut]), column.kind, levels)
+    loose = axis.loosens and int(context.chains.column[chain]) not in context.cuts
+    first, last = sorted((cut, context.cut(chain, low) if loose else cut))
+    return Condition(column.name, op, axis.between(column, first, last), column.type)
 
 
 def name_conditions(
@@ -202,9 +204,9 @@ def name_conditions(
                 only_here &= depths[other] >= int(levels[other])
             low = max(loosest[chain], depths[chain][only_here].max(initial=-1) + 1)
         conditions.append(name_condition(context, table, chain, low, levels[chain]))
-        if low < levels[chain] and conditions[-1].kind == "numeric":
+        if low < levels[chain] and (axis := AXES.get(conditions[-1].kind)):
             column = context.column_of(chain)
-            cut = bisect_right(column.values, conditions[-1].value, key=plain) - 1
+            cut = axis.count(column, conditions[-1].value, inclusive=True) - 1
             levels[chain] = context.level(chain, cut) or levels[chain]
     return tuple(conditions)
 
@@ -228,7 +230,8 @@ class Description:
     def read(self, data: pd.DataFrame | Source) -> Table:
         """Another table, with each column read as the kind that it had here."""
         labelled = [c.column for c in self.conditions if c.kind in ("nominal", "ordinal")]
-        return Table(data, self.reading.for_labels(labelled))
+        numbers = tuple(c.column for c in self.conditions if type(c.value) in (int, float))
+        return Table(data, replace(self.reading.for_labels(labelled), numbers=numbers))
 
     def covers(self, data: pd.DataFrame | Source) -> "pd.Series[bool]":
         """For each row of a table, whether it meets all the conditions."""

@@ -8,7 +8,8 @@ import pandas as pd
 
 from abduce import limits
 from abduce.arrays import Mask
-from abduce.data.cells import plain, read_column
+from abduce.data.cells import read_column
+from abduce.data.column import plain
 from abduce.data.labels import TRUTHS
 from abduce.data.table import Source, Table
 from abduce.errors import InputError
@@ -26,9 +27,9 @@ def as_context(table: Table, others: Collection[str]) -> Source:
         column = read_column(frame[name], replace(table.rules(name), kind="nominal"))
         marks = [_MARKS.get(str(plain(value)).casefold()) for value in column.values]
         # A 0/1 outcome keeps its blanks, which are missing values and not absent crosses.
-        if None not in marks and not (
-            name in others and False in marks and "." not in column.values
-        ):
+        two_valued = False in marks and "." not in column.values
+        all_ones = column.values.dtype.kind in "iuf" and column.observed.all()
+        if None not in marks and not (name in others and (two_valued or all_ones)):
             attributes[name] = column.spread(np.array(marks, bool), False)
         elif name not in others and place == 0:
             frame = frame.set_index(name)

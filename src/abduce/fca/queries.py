@@ -1,87 +1,83 @@
 """A description as a pandas query and as a SQL WHERE clause, for the cells as they came."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from abduce.data.cells import plain
+from abduce.data.labels import as_number
 from abduce.data.table import Table
+from abduce.errors import InputError
+from abduce.fca.axes import AXES, Cells
 from abduce.fca.conditions import Condition, Description
+from abduce.fca.dialects import PANDAS, SQL, Dialect, UnwritableError
+
+__all__ = ["PANDAS", "SQL", "where"]
 
 
-@dataclass(frozen=True)
-class Dialect:
-    name: Callable[[str], str]
-    text: Callable[[str], str]
-    equal: str
-    among: str
-    not_among: str
-    both: str
-    always: str
-
-    def literal(self, value: Any) -> str:
-        if isinstance(value, float) and math.isinf(value):
-            return "1e999" if value > 0 else "-1e999"
-        if isinstance(value, bool | int | float):
-            return repr(value)
-        return self.text(str(value))
-
-    def membership(self, name: str, values: list[Any], negated: bool = False) -> str:
-        if len(values) == 1 and not negated:
-            return f"{name} {self.equal} {self.literal(values[0])}"
-        listed = ", ".join(sorted(map(self.literal, values)))
-        return (self.not_among if negated else self.among).format(name, listed)
+def _name(column: str, table: Table, dialect: Dialect) -> str:
+    given = table.given_names[column]
+    if list(table.given_names.values()).count(given) > 1:
+        raise UnwritableError("shares its name with another")
+    if dialect is PANDAS and not given.replace("\xa0", " ").isprintable():
+        raise UnwritableError("has a line break or the like in its name, which pandas cannot parse")
+    return dialect.name(given)
 
 
-def _doubled(mark: str) -> Callable[[str], str]:
-    return lambda text: mark + text.replace(mark, 2 * mark) + mark
+def _as_loaded(texts: list[str], cells: Cells) -> list[Any]:
+    """A file's labels, also as the truth values or numbers that a loader makes of them."""
+    if cells.spelled("true|false"):
+        return [*texts, *{text.strip().lower() == "true" for text in texts}]
+    if cells.spelled(r"-?[\d.]+") and None not in (numbers := set(map(as_number, texts))):
+        return (
+            [*texts, *numbers]
+            if cells.spelled(r"\d+") and any(t[0] == "0" != t for t in texts)
+            else list(numbers)
+        )
+    return list(texts)
 
 
-def _python_text(text: str) -> str:
-    # pandas looks for backticks and quotes before Python reads the literal, so they are escaped.
-    return "'" + "".join(rf"\x{ord(c):02x}" if c in "`'\"\\" else repr(c)[1:-1] for c in text) + "'"
-
-
-PANDAS = Dialect(
-    _doubled("`"),
-    _python_text,
-    "==",
-    "{} in [{}]",
-    "{} not in [{}]",
-    " and ",
-    "{0}.isna() or {0}.notna()",
-)
-SQL = Dialect(_doubled('"'), _doubled("'"), "=", "{} IN ({})", "{} NOT IN ({})", " AND ", "1 = 1")
+def _listed(cells: Cells, chosen: "pd.Series[Any]") -> str:
+    """A clause that names every chosen cell."""
+    name, values, sort = cells.name, chosen.drop_duplicates().tolist(), cells.sort
+    if sort == "string":
+        values = _as_loaded(values, cells) if cells.loaded else values
+    elif sort in ("mixed", "mixed-integer"):
+        cells.refuse_sql("cells of several types")
+        name, values = f"{name}.astype('str')", list(map(str, values))
+    elif sort not in ("boolean", "integer", "floating", "mixed-integer-float"):
+        cells.refuse_sql(f"labels of the type {sort}")
+        name, values = f"{name}.astype('object').astype('str')", list(map(str, values))
+    return cells.dialect.membership(name, values)
 
 
 def _clause(condition: Condition, table: Table, dialect: Dialect) -> str:
-    name = dialect.name(table.given_names[condition.column])
-    cells, column = table.source.frame[condition.column], table.whole(condition.column)
-    # A text file's numbers and dates are taken to be typed by whatever loads it.
-    typed = table.source.name is not None or not pd.api.types.is_string_dtype(cells.dropna())
-    selected = condition.selects(column)
-    if condition.kind == "date" and typed:
-        # With all its digits, the bound also sorts rightly against dates that are held as text.
-        moment = np.datetime_as_string(np.datetime64(condition.value, "us")).replace("T", " ")
-        return f"{name} {condition.op} {dialect.literal(str(moment))}"
-    if condition.kind == "numeric" and typed:
-        clause = f"{name} {condition.op} {dialect.literal(condition.value)}"
-        codes = (
-            pd.to_numeric(cells[~column.observed].astype(object), errors="coerce").dropna().unique()
-        )
-        if len(codes):
-            clause += dialect.both + dialect.membership(name, codes.tolist(), negated=True)
-        return clause
-    if typed and column.values.dtype.kind in "iufb":
-        return dialect.membership(name, [plain(value) for value in column.values[selected]])
-    return dialect.membership(name, cells[column.spread(selected, False)].unique().tolist())
+    given, column = table.source.frame[condition.column], table.whole(condition.column)
+    name, loaded = _name(condition.column, table, dialect), table.source.name is not None
+    cells = Cells(name, given[column.observed], column, dialect, loaded)
+    axis = AXES.get(condition.kind)
+    if not axis or not (clause := axis.clause(cells, condition.op, condition.value)):
+        return _listed(cells, given[column.spread(condition.selects(column), False)])
+    codes = given[~column.observed].dropna().astype(object)
+    if condition.kind == "numeric":
+        codes = pd.to_numeric(codes, errors="coerce").dropna().unique().tolist()
+        if codes:
+            clause += dialect.both + dialect.membership(name, codes, negated=True)
+    elif any(as_number(code) is not None or code in table.reading.missing for code in codes):
+        raise UnwritableError("holds missing-value codes among its times")
+    return clause
 
 
 def where(description: Description, table: Table, dialect: Dialect) -> str:
-    clauses = [_clause(condition, table, dialect) for condition in description.conditions]
-    anything = next(iter(table.given_names.values()))
-    return dialect.both.join(clauses) or dialect.always.format(dialect.name(anything))
+    clauses, column = [], table.names[0]
+    try:
+        for condition in description.conditions:
+            column = condition.column
+            clauses.append(_clause(condition, table, dialect))
+        if not clauses:
+            return dialect.always.format("" if dialect is SQL else _name(column, table, dialect))
+    except UnwritableError as reason:
+        raise InputError(
+            f"{description} cannot be written {'in SQL' if dialect is SQL else 'as a query'}: "
+            f"column {column!r} {reason}. Select the rows with covers()."
+        ) from None
+    return dialect.both.join(clauses)

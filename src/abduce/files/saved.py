@@ -1,14 +1,13 @@
 """Saved results: the JSON that `--json` prints. docs/formats.md describes it."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-import numpy as np
-
-from abduce.data.column import Kind
 from abduce.data.readers.text import read_text
 from abduce.errors import InputError
+from abduce.fca.axes import AXES
 from abduce.fca.conditions import Condition, Description
 from abduce.fca.context import OPERATORS
 from abduce.files.sources import check_format
@@ -28,18 +27,17 @@ def _condition(record: dict[str, Any]) -> Condition:
     column, op, value, kind = (record[name] for name in ("column", "op", "value", "kind"))
     levels = tuple(record.get("levels", ()))
     plain = all(isinstance(item, str | int | float) and item == item for item in (value, *levels))
-    ordered = kind in ("numeric", "date", "ordinal")
-    if not (
-        plain
-        and isinstance(column, str)
-        and kind in get_args(Kind)
-        and op in ((*OPERATORS[:2], ">=", "<") if ordered else OPERATORS[2:])
-        and (kind != "numeric" or not isinstance(value, str))
-        and (kind != "ordinal" or value in levels)
-        and (
-            kind != "date" or (isinstance(value, str) and not np.isnat(np.datetime64(value, "us")))
-        )
-    ):
+    thresholds, labels = (*OPERATORS[:2], ">=", "<"), OPERATORS[2:]
+    if not plain or not isinstance(column, str):
+        sound = False
+    elif kind in AXES:
+        spelled = isinstance(value, str) != (kind == "numeric")
+        sound = op in thresholds and spelled and AXES[kind].parse(value) is not None
+    elif kind == "ordinal":
+        sound = op in (*thresholds, *labels) and value in levels
+    else:
+        sound = kind in ("nominal", "attribute") and op in labels
+    if not sound:
         raise ValueError(f"a condition on {column!r} is malformed")
     return Condition(column, op, value, kind, levels)
 
@@ -51,9 +49,9 @@ def from_record(
     saved = Options().updated(record["options"])
     options = saved.updated(overrides)
     options = options.updated({"missing": saved.missing + options.missing})
-    subgroups = []
+    reading, subgroups = replace(reading_of(options), alphabetical=record["format"] == 1), []
     for own in record["subgroups"]:
-        rule = Description(tuple(map(_condition, own["conditions"])), reading_of(options))
+        rule = Description(tuple(map(_condition, own["conditions"])), reading)
         variant = options.updated({"positive": own["positive"], "direction": own["direction"]})
         subgroups.append(Frozen(rule, variant.positive, variant.direction))
     return options, tuple(subgroups)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from abduce.data.cells import plain
 from abduce.data.table import Table
 from abduce.fca.context import Context
 from abduce.fca.cross import count_concepts
@@ -70,11 +69,11 @@ class Inspection:
                 ColumnSummary(
                     name,
                     role,
-                    column.kind,
+                    column.type,
                     missing,
                     len(column.values),
                     own,
-                    tuple(map(plain, shown)),
+                    tuple(map(column.shown, shown)),
                 )
             )
         return summaries

@@ -20,9 +20,11 @@ _MAPPED = ("ordinal", "ivanov", "tikhonov")
 
 
 def reading_of(options: Options) -> Reading:
-    return Reading(
-        options.missing, options.nominal, options.ordinal, options.decimal, options.date_order
+    marks, classes = (
+        (options.decimal, options.date_order),
+        (options.target, options.treatment, options.strata, options.unit),
     )
+    return Reading(options.missing, options.nominal, options.ordinal, *marks, classes)
 
 
 def open_table(data: pd.DataFrame | Source, options: Options) -> Table:

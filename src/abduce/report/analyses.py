@@ -213,7 +213,7 @@ def _values(column: ColumnSummary) -> str:
         quoted(value[:19] + "…" * (len(value) > 19)) if isinstance(value, str) else str(value)
         for value in column.values
     ]
-    if column.kind in ("numeric", "date") and len(shown) > 1:
+    if column.kind in ("numeric", "date", "duration") and len(shown) > 1:
         return f"{shown[0]} to {shown[-1]}"
     if (column.distinct or 0) > len(shown):
         shown.insert(-1, "...")

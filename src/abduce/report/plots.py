@@ -100,6 +100,8 @@ def _histogram(ax: Axes, column: Column, met: Mask) -> Axes:
     ax.axvline(edge, color=INK, linewidth=1)
     if low > values[0] or high < values[-1]:
         ax.set_xlabel(f"{ax.get_xlabel()} (end bars hold the outliers)")
+    if column.duration:
+        ax.xaxis.set_major_formatter(lambda seconds, _: column.shown(seconds))
     if dated:
         ax.xaxis_date()
         ax.tick_params(axis="x", labelrotation=30)

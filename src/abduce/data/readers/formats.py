@@ -6,30 +6,34 @@ from pathlib import Path
 import pandas as pd
 
 from abduce.data.labels import as_number
-from abduce.data.readers import binary, contexts
+from abduce.data.readers import binary, contexts, labelled
 from abduce.data.readers.delimited import read_delimited
 from abduce.data.table import Source, header
-from abduce.errors import InputError
+from abduce.errors import InputError, listing
 from abduce.options import Options
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def read_cells(path: Path, options: Options) -> Source:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if options.sheet and suffix not in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+    if options.sheet and suffix not in _WORKBOOKS:
         raise InputError(f"--sheet is for workbooks, and {path} is none.")
     match suffix:
-        case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
-            source = binary.read_excel(path, options.sheet)
+        case _ if suffix in _WORKBOOKS:
+            source = binary.read_excel(path, options.sheet, options.header)
         case ".parquet" | ".pq":
             source = binary.read_parquet(path)
         case ".sav" | ".zsav" | ".dta":
-            source = binary.read_labelled(path, options.encoding)
+            source = labelled.read_labelled(path, options.encoding)
         case ".cxt":
             source = contexts.read_cxt(path, options.encoding)
         case ".fimi" | ".dat":
             source = contexts.read_fimi(path, options.encoding)
         case _:
-            source = read_delimited(path, options.encoding)
+            source = read_delimited(path, options.encoding, options.header)
+    if not options.header and not source.written:
+        raise InputError(f"--no-header is for text tables and workbooks, and {path} is neither.")
     return replace(source, name=str(path), files=(str(path),))
 
 
@@ -50,13 +54,19 @@ def _joined(source: Source, other: Source) -> Source:
                 f"The first columns of {source.name} and {other.name} name other rows."
             )
         more = more.set_axis(key).loc[own].iloc[:, 1:]
-    header([*frame.columns, *more.columns])
+    if shared := sorted(set(header(frame.columns)) & set(header(more.columns))):
+        raise InputError(
+            f"Columns of {source.name} and {other.name} have the same name: {listing(shared)}."
+        )
     return replace(
         source,
         frame=pd.concat([frame, more.set_axis(frame.index)], axis=1),
         kinds={**source.kinds, **other.kinds},
         labels={**source.labels, **other.labels},
         decimal=source.decimal or other.decimal,
+        written=source.written | other.written,
+        date_orders={**source.date_orders, **other.date_orders},
+        stored={**source.stored, **other.stored},
         files=source.files + other.files,
     )
 
@@ -64,5 +74,7 @@ def _joined(source: Source, other: Source) -> Source:
 def read_source(path: Path, options: Options) -> Source:
     source = read_cells(path, options)
     if options.join:
-        return _joined(source, read_cells(Path(options.join), replace(options, sheet=None)))
+        return _joined(
+            source, read_cells(Path(options.join), replace(options, sheet=None, header=True))
+        )
     return source

@@ -1,6 +1,7 @@
 """Bytes and text from a file or standard input."""
 
 import gzip
+import re
 import sys
 import zlib
 from pathlib import Path
@@ -39,7 +40,8 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
     raw = read_bytes(path)
-    codecs = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    # The library takes a byte order mark off by itself, and has no name for UTF-8 with one.
+    codecs = [re.sub(r"(?i)[-_]sig$", "", encoding)] if encoding else ["utf_8", "utf_16", "cp1252"]
     readings = from_bytes(raw, cp_isolation=codecs, threshold=1e9, preemptive_behaviour=False)
     # Its own favourite is the one that looks most like language, which a table does not.
     found = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
