@@ -9,9 +9,15 @@ from abduce.cli.main import main
 # Files and tests that take long, and try abduce's own logic more than its dependencies. They count
 # as marked `slow`. All others also run at the lowest versions of the dependencies.
 SLOW = (
-    "test_docs.py",
     "test_against_brute_force.py",
+    "test_chains.py",
+    "test_constraints.py",
+    "test_docs.py",
     "test_nodes.py",
+    "test_ctrl_c_prints_the_best_so_far",
+    "test_nothing_leaks_from_a_held_out_fold",
+    "test_p_is_the_share_of_permuted_tables_that_do_as_well",
+    "test_results_of_the_wrong_shape_give_only_clean_errors",
 )
 
 
