@@ -32,7 +32,7 @@ def generated_survey(holds):
 
 
 def methods(problem):
-    names = problem.options.all_co_outcomes
+    names = problem.options.regularization.names
     return {
         "plain": {},
         "Ivanov 50%": {"ivanov_sum": "50%"},

@@ -14,8 +14,8 @@ import sys
 import pytest
 from places import INSTANCES, ROOT
 
-from abduce.cli.arguments import COMMANDS, flag
-from abduce.options import DECLARED
+from abduce.cli.arguments import COMMANDS
+from abduce.options.groups import DECLARED
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -71,8 +71,8 @@ def test_page(page, clone, run, capsys):
 
 def test_the_reference_has_every_option():
     text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    for name, about in DECLARED.items():
-        assert re.search(rf"`{flag(name)}[ `].* {re.escape(about['help'])} \|", text), name
+    for name, option in DECLARED.items():
+        assert re.search(rf"`{option.flag}[ `].* {re.escape(option.help)} \|", text), name
 
 
 def test_the_examples_in_help(clone, run):

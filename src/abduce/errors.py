@@ -6,9 +6,17 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from abduce.options.spelling import spelled
+
 
 class InputError(ValueError):
-    """The data, an option or a constraint cannot be used. The message names the cause."""
+    """The data, an option or a constraint cannot be used. The message names the cause.
+
+    It is written with options as the command line has them, and reads with keywords in Python.
+    """
+
+    def __str__(self) -> str:
+        return spelled(super().__str__())
 
 
 class MissingExtraError(InputError, ImportError):

@@ -70,7 +70,7 @@ def test_dates(cells):
         (["1,5", "2.5", "3.5"], "row 1: '1,5' has another decimal mark", None, None),
         (
             ["01/02/2024", "03/02/2024"],
-            "--date-order",
+            "date_order",
             {"date_order": "mdy"},
             ["2024-01-02", "2024-03-02"],
         ),
@@ -157,7 +157,7 @@ def test_dataframe_types():
     assert read(pd.cut([1, 7], [0, 5, 10])) == ("ordinal", ["(0, 5]", "(5, 10]"])
     assert read([datetime.time(9, 30), None]) == ("duration", ["09:30:00", None])
     assert read([None, None])[1] == [None, None]
-    with pytest.raises(abduce.InputError, match="--exclude"):
+    with pytest.raises(abduce.InputError, match="`exclude`"):
         read([[1], [2]])
 
 

@@ -90,7 +90,7 @@ def test_excel_and_parquet(expected, tmp_path):
         book.sheets["data"]["A1"] = "A title"
         FRAME[:3].to_excel(book, sheet_name="pilot")
     assert outcome(tmp_path / "t.xlsx", sheet="data") == expected
-    with pytest.raises(abduce.InputError, match=r"'data', 'pilot'\. Choose one with --sheet"):
+    with pytest.raises(abduce.InputError, match=r"'data', 'pilot'\. Choose one with `sheet`"):
         outcome(tmp_path / "t.xlsx")
 
 
@@ -146,7 +146,7 @@ def test_a_labelled_code_in_the_target_is_an_error(tmp_path):
     pyreadstat.write_sav(
         CODED.assign(y=[0, 1, 1, 0, 1, -8]), tmp_path / "t.sav", variable_value_labels=labels
     )
-    with pytest.raises(abduce.InputError, match="--missing -8"):
+    with pytest.raises(abduce.InputError, match="missing=-8"):
         outcome(tmp_path / "t.sav", positive="interested")
     assert outcome(tmp_path / "t.sav", missing=["Don't know"])[0] == 5
 
@@ -161,11 +161,11 @@ def test_a_labelled_code_in_the_target_is_an_error(tmp_path):
         ("x,y\nyears,agrees\n1,0\n2,1\n3,1\n", "below the header"),
         ("1,0\n2,1\n", "needs a header row"),
         ('x,y,t\n1,0,a\n2,1,"b\n3,1,c\n', "never closed"),
-        ("x;y\n1.234;0\n999;1\n", "--decimal"),
+        ("x;y\n1.234;0\n999;1\n", "decimal="),
         ("g,x,y\na,1,0\nb,2,1\nc,2,1\nTotal,5,2\n", "rows of totals"),
-        ("x,y\n1,1\n2,0\n3,1\n4,0\n5,-8\n", "-8.*--missing"),
+        ("x,y\n1,1\n2,0\n3,1\n4,0\n5,-8\n", "-8.*missing="),
         ("x,y\n1,1\n2,1\n", "constant"),
-        ("x,y\n1,1\n2,2\n", "values 1, 2.*--positive"),
+        ("x,y\n1,1\n2,2\n", "values 1, 2.*`positive`"),
         ("x\0y\0\1\2", "not text"),
     ],
 )

@@ -8,10 +8,10 @@ from oracle import random_table
 from scipy import stats
 
 import abduce
-from abduce.inference import estimates
 from abduce.inference.nulls import Scheme
 from abduce.problem import splits
 from abduce.solvers.answer import Answer
+from abduce.targets import estimates
 
 
 def problem_of(frame, **options):
@@ -169,7 +169,7 @@ def test_a_series_of_the_target_moves_with_it(weak):
 
 
 def test_conditional_permutations_stay_within_patterns(weak):
-    scheme = Scheme.of(plain(weak, co_outcomes=["z"]), "conditional")
+    scheme = Scheme.of(plain(weak, co_outcomes=["z"], null="conditional"))
     order = scheme.drawn(np.random.default_rng(0))
     assert sorted(order) == list(range(120)) != order.tolist()
     assert np.array_equal(weak.z.to_numpy()[order], weak.z)
@@ -189,9 +189,6 @@ def test_means_and_the_linearised_variance(weak):
     )
     assert estimates.welch(values, [(1, inside), (-1, ~inside)]).p_value == pytest.approx(
         reference.pvalue
-    )
-    assert estimates.two_means(values, inside, np.random.default_rng(0)).p_value == pytest.approx(
-        reference.pvalue, abs=0.02
     )
     y, d, s = weak.y.to_numpy(), values, inside * 1.0
     p1, p0 = np.average(s, weights=d * y), np.average(s, weights=d * (1 - y))

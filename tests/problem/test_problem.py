@@ -96,7 +96,7 @@ def test_constraints_as_text(problem, text, rows):
         ("mean(agee) <= 4", "Did you mean 'age'"),
         ("mean(sex) <= 4", "must be 0/1"),
         ("count(sex == X) <= 4", "no such value"),
-        ("has(sex != F) >= 1", "--negations"),
+        ("has(sex != F) >= 1", "negations=True"),
         ("uses(y) <= 0", "gives no conditions"),
         ("(" * 500 + "1", "less nesting"),
     ],
@@ -112,8 +112,8 @@ def test_chained_comparisons_are_refused():
 
 
 def test_imports_follow_the_layers():
-    order = "errors arrays,limits options kernels data fca targets problem packed sampling solvers"
-    order += " discovery inference,baseline files report api cli"
+    order = "options errors arrays,limits,keywords kernels data fca targets problem"
+    order += " packed sampling solvers discovery inference,baseline files report api cli"
     layers = [names.split(",") for names in order.split()]
     rank = {name: place for place, names in enumerate(layers) for name in names}
     for path in (ROOT / "src" / "abduce").glob("*/**/*.py"):

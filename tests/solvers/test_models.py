@@ -27,7 +27,10 @@ def test_textbook_programs_and_enumeration_agree(name, textbook):
     extents, crosses = {(True,) * problem.rows}, problem.cross_table().to_numpy()
     for _ in range(problem.max_conditions or crosses.shape[1]):
         extents |= {tuple(np.array(rows) & column) for rows in extents for column in crosses.T}
-    floors = [(problem.weights(z), c.number - 1e-12) for z, c in problem.options.ivanov.items()]
+    floors = [
+        (problem.weights(z), c.number - 1e-12)
+        for z, c in problem.options.regularization.ivanov.items()
+    ]
     least = 6 if name == "weighted" else 1
     scores = [
         problem.weights() @ s

@@ -75,6 +75,8 @@ class TestResult(Reported, Verdict):
         if isinstance(self.test, HoldoutTest):
             kind = f"test on {self.test.rows:,} other rows, which were held out,"
         first, *rest = Result.showing(self.solution)._lead()
+        if self.p_value is None:
+            return [first, *rest, "No subgroup was found on the learning rows, so none was tested."]
         return [first, f"A {kind} gives {analyses.p_words(self.p_value)}.", *rest]
 
     def _plots(self) -> Iterable[Plot]:
@@ -129,14 +131,16 @@ def path(
     problem: Problem, over: str | None = None, *, progress: Shows = False, **options: Any
 ) -> PathResult:
     """The best subgroup at each length (`over="length"`) or co-outcome floor (`over="floor"`)."""
-    problem, running = configured(problem, progress, options | ({"over": over} if over else {}))
+    problem, running = configured(
+        "path", problem, progress, options | ({"over": over} if over else {})
+    )
     with running as control:
         return PathResult.showing(trace_path(problem, control))
 
 
 def test(problem: Problem, *, progress: Shows = False, **options: Any) -> TestResult:
     """Solve, and test whether the subgroup is real, by a test that is valid for this problem."""
-    problem, running = configured(problem, progress, options)
+    problem, running = configured("test", problem, progress, options)
     with running as control:
         verdict = judge(problem, control)
     return TestResult.showing(replace(verdict, solution=Result.showing(verdict.solution)))
@@ -147,7 +151,7 @@ test.__test__ = False  # type: ignore[attr-defined]
 
 def compare(problem: Problem, *, progress: Shows = False, **options: Any) -> BaselineResult:
     """Vinogradov's classifier and the exact subgroup, trained and tested on one split."""
-    problem, running = configured(problem, progress, options)
+    problem, running = configured("compare", problem, progress, options)
     with running as control:
         comparison = side_by_side(problem, control)
     return BaselineResult.showing(replace(comparison, solution=Result.showing(comparison.solution)))
@@ -155,7 +159,7 @@ def compare(problem: Problem, *, progress: Shows = False, **options: Any) -> Bas
 
 def induce(problem: Problem, *, progress: Shows = False, **options: Any) -> Classifier:
     """Vinogradov's classifier, trained on all of a problem's rows."""
-    problem, running = configured(problem, progress, options)
+    problem, running = configured("induce", problem, progress, options)
     with running as control:
         classifier = learn(problem, control)
     if not len(classifier):

@@ -8,13 +8,15 @@ from typing import Any
 import pandas as pd
 
 from abduce.api.shown import Reported, Shown
+from abduce.data.table import Table
 from abduce.errors import InputError
 from abduce.fca.conditions import Description, name_conditions
 from abduce.files.saved import from_record, read_result
 from abduce.files.sources import read_input
 from abduce.files.spreadsheet import write_csv
 from abduce.files.writing import whole_file
-from abduce.options import READING, Options
+from abduce.keywords import refuse_file_options, refuse_unused, updated
+from abduce.options.groups import Options
 from abduce.problem.application import Application, apply_subgroups
 from abduce.problem.inspection import Inspection
 from abduce.problem.problem import Problem
@@ -22,6 +24,7 @@ from abduce.problem.roles import open_table
 from abduce.report import analyses, records
 from abduce.report.blocks import Block
 from abduce.sampling.concepts import Sampler
+from abduce.targets.catalogue import target_columns
 
 Data = Problem | pd.DataFrame | str | Path
 
@@ -39,19 +42,28 @@ class InspectResult(Shown, Inspection):
         return pd.DataFrame(map(asdict, self.columns))
 
 
-def inspect(data: Data, **options: Any) -> InspectResult:
-    """How a problem, DataFrame or file is read and scaled. It needs no target."""
-    if isinstance(data, Problem):
-        return InspectResult.showing(Inspection.of(data.with_options(**options)))
+def opened(data: pd.DataFrame | str | Path, options: dict[str, Any]) -> tuple[Table, Options]:
     if isinstance(data, str | Path):
         source, checked = read_input(Path(data), options)
-        table = open_table(source, checked)
-    else:
-        checked = Options().updated(options)
-        table = open_table(data, checked)
-    if checked.target or checked.objective:
-        return InspectResult.showing(Inspection.of(Problem(table, checked)))
-    return InspectResult.showing(Inspection.without_target(table, checked))
+        return open_table(source, checked), checked
+    refuse_file_options(name for name in options if name != "context")
+    checked = updated(options)
+    return open_table(data, checked), checked
+
+
+def inspected(function: str, data: Data, options: dict[str, Any]) -> Inspection:
+    refuse_unused(options, function, reads_file=True)
+    if isinstance(data, Problem):
+        return Inspection.of(data.with_options(**options))
+    table, checked = opened(data, options)
+    if target_columns(checked.question):
+        return Inspection.of(Problem.of(table, checked))
+    return Inspection.without_target(table, checked)
+
+
+def inspect(data: Data, **options: Any) -> InspectResult:
+    """How a problem, DataFrame or file is read and scaled. It needs no target."""
+    return InspectResult.showing(inspected("inspect", data, options))
 
 
 class ApplyResult(Shown, Application):
@@ -90,9 +102,7 @@ def apply(
     Cells are read by the result's own rules. The keywords say how this file is written.
     """
     own = isinstance(result, Reported)
-    for name in options:
-        if name not in READING:
-            raise InputError(f"{name} does not apply: a saved result brings its own options.")
+    refuse_unused(options, "apply", reads_file=True)
     if isinstance(result, Reported):
         saved, subgroups = from_record(result.to_dict(), options)
     else:
@@ -134,7 +144,7 @@ def sample_concepts(
         )
     if min(count, steps or 0, pilots - 1, seed) < 0:
         raise InputError("count, steps and seed cannot be negative, and pilots must be at least 1.")
-    scaled = inspect(data, **options)
+    scaled = inspected("sample_concepts", data, options)
     context, table, sampler = scaled.context, scaled.table, Sampler(scaled.context)
     if steps is not None:
         draws = sampler.monotonic(count, steps, seed)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from abduce.api.solving import configured, solve
 from abduce.baseline.learner import learn, none_found
 from abduce.errors import InputError, require
+from abduce.keywords import updated
+from abduce.options.spelling import spelled
 from abduce.problem.problem import Problem
 
 try:
@@ -27,6 +29,15 @@ try:
 except ImportError:
     require("sklearn", "sklearn")
     raise
+
+
+def _codes_of(frame: pd.DataFrame, missing: Any) -> list[str]:
+    """The missing-value codes, with each bare one tied to the columns of X and so to no others."""
+    codes = []
+    for code in updated({"missing": missing}).cells.missing:
+        own = code.rpartition("=")[0].strip("<>!")
+        codes += [code] if own else [f"{name}={code}" for name in frame]
+    return codes
 
 
 class _Base(BaseEstimator):  # type: ignore[misc]
@@ -89,6 +100,7 @@ class _Base(BaseEstimator):  # type: ignore[misc]
         strength = options.pop("tikhonov", None)
         options |= {"target": target, "weights": weight, "co_outcomes": list(others)}
         options["tikhonov"] = dict.fromkeys(others, strength) if strength else None
+        options["missing"] = _codes_of(frame, options["missing"])
         whole = Problem.from_table(table, **options)
         if any(options.get(name) for name in ("min_size", "constraints", "bins", "regularize")):
             return whole, whole
@@ -140,7 +152,7 @@ class _Subgroup(_Base):
         result = solve(merged)
         if result.best is None:
             raise InputError(str(result))
-        own = whole.changed(options=replace(whole.options, direction=result.best.direction))
+        own = whole.varied(direction=result.best.direction)
         self.subgroup_ = result.best if merged is whole else replace(result.best, problem=own)
         self.result_ = replace(result, problem=whole, subgroups=(self.subgroup_,))
         self.description_ = self.subgroup_.description
@@ -218,10 +230,10 @@ class MarkovClassifier(_Binary, _Base):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # noqa: N803
         problem = self._problems(X, y, sample_weight, None, self.get_params())[1]
-        with configured(problem, False, {})[1] as control:
+        with configured("induce", problem, False, {})[1] as control:
             self.classifier_ = learn(problem, control)
         if not len(self.classifier_):
-            warnings.warn(none_found(self.classifier_), stacklevel=2)
+            warnings.warn(spelled(none_found(self.classifier_)), stacklevel=2)
         return self
 
     def explain(self, X: Any) -> "pd.Series[str]":  # noqa: N803

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abduce.api.data import Data, inspect
-from abduce.api.solving import Result, configured, read
+from abduce.api.data import Data, inspected, opened
+from abduce.api.solving import Result, configured
 from abduce.data.readers.contexts import cxt_lines
 from abduce.discovery.prepare import Fit
 from abduce.discovery.solve import fit
@@ -19,9 +19,9 @@ from abduce.fca.cross import cross_table
 from abduce.files.saved import RESULT_FORMAT, condition_record
 from abduce.files.writing import whole_file
 from abduce.kernels.clock import now
+from abduce.keywords import refuse_unused
 from abduce.problem.expressions import Expression
 from abduce.problem.problem import Problem
-from abduce.problem.quality import quality_of
 from abduce.problem.solution import Subgroup
 from abduce.report.progress import Shows
 from abduce.report.records import plain_data
@@ -30,14 +30,8 @@ from abduce.solvers.program.views import Whole
 
 
 def _whole(problem: Problem) -> tuple[Fit, Whole]:
-    problem, running = configured(problem, False, {})
-    options = problem.options
-    if (
-        options.top > 1
-        or options.direction == "both"
-        or options.each_class
-        or quality_of(problem).curved
-    ):
+    problem, running = configured("export", problem, False, {})
+    if problem.lists_several or problem.quality.curved:
         raise InputError(
             "One integer program has one linear objective: leave out --top, --direction both, "
             "--each-class and any curved --quality."
@@ -83,9 +77,7 @@ class View:
         """Solve with all that was added, and set the model's variables. Keywords are solver
         options.
         """
-        if wrong := set(options) - {"presolve", "time_limit", "threads", "seed"}:
-            raise InputError(f"{min(wrong)} cannot change once the model is made.")
-        problem, running = configured(self.problem, progress, options)
+        problem, running = configured("View.solve", self.problem, progress, options)
         library, whole, started = self._library, self._whole, now()
         extension, own = whole.extension(library.added_rows(), library.variables, library.declare)
         with running as control:
@@ -136,7 +128,7 @@ def export(data: Data, path: str | Path, **options: Any) -> list[Path]:
     """
     path = Path(path)
     if path.suffix.lower() == ".cxt":
-        scaled = inspect(data, **options)
+        scaled = inspected("export", data, options)
         crosses = cross_table(scaled.context, scaled.table)
         with (
             whole_file(path, scaled.table.source.files, ".cxt") as draft,
@@ -146,12 +138,11 @@ def export(data: Data, path: str | Path, **options: Any) -> list[Path]:
         return [path]
     if path.suffix.lower() not in (".mps", ".lp"):
         raise InputError(f"{path} must end in .mps, .lp or .cxt.")
-    if isinstance(data, pd.DataFrame):
-        problem = Problem.from_table(data, **options)
+    refuse_unused(options, "export", reads_file=True)
+    if isinstance(data, Problem):
+        problem = data.with_options(**options)
     else:
-        problem = (
-            data.with_options(**options) if isinstance(data, Problem) else read(data, **options)
-        )
+        problem = Problem.of(*opened(data, options))
     whole, beside = _whole(problem)[1], path.with_name(path.name + ".json")
     names = {
         "format": RESULT_FORMAT,

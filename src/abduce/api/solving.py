@@ -11,6 +11,7 @@ from abduce.api.shown import Reported
 from abduce.discovery.solve import discover
 from abduce.errors import InputError
 from abduce.files.sources import read_input
+from abduce.keywords import refuse_unused
 from abduce.problem.problem import Problem
 from abduce.problem.roles import open_table
 from abduce.problem.solution import Solution
@@ -55,16 +56,17 @@ class Result(Reported, Solution):
 def read(path: str | Path, **options: Any) -> Problem:
     """The problem in an instance file, a table or a context. Keywords override an instance file."""
     source, checked = read_input(Path(path), options)
-    return Problem(open_table(source, checked), checked)
+    return Problem.of(open_table(source, checked), checked)
 
 
 def configured(
-    problem: Problem, progress: Shows, options: dict[str, Any]
+    function: str, problem: Problem, progress: Shows, options: dict[str, Any]
 ) -> tuple[Problem, AbstractContextManager[Control]]:
     if not isinstance(problem, Problem):
         raise InputError("Make a Problem first, with abduce.read or abduce.Problem.from_table.")
+    refuse_unused(options, function)
     problem = problem.with_options(**options)
-    return problem, showing(problem.options, progress)
+    return problem, showing(problem.options.solver, progress)
 
 
 def solve(problem: Problem, *, progress: Shows = False, **options: Any) -> Result:
@@ -72,6 +74,6 @@ def solve(problem: Problem, *, progress: Shows = False, **options: Any) -> Resul
 
     At the time limit or on Ctrl-C, the result holds the best so far and a valid bound.
     """
-    problem, running = configured(problem, progress, options)
+    problem, running = configured("solve", problem, progress, options)
     with running as control:
         return Result.showing(discover(problem, control))

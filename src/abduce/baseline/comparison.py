@@ -56,7 +56,7 @@ class Comparison:
 def _judged(problem: Problem, predicted: Mask) -> tuple[float, float]:
     """The risk and the score of predictions for a problem's rows."""
     labels, cases = labels_of(problem)
-    score = float(problem.binding.target_weights.total(predicted))
+    score = float(problem.target.weights.total(predicted))
     return float(cases @ (predicted != labels) / cases.sum()), score
 
 
@@ -64,10 +64,10 @@ def side_by_side(problem: Problem, control: Control) -> Comparison:
     labels_of(problem)
     began = now()
     rows = held_out(
-        problem, problem.options.test_share, generator(problem.options.seed, "baseline")
+        problem, problem.options.comparison.test_share, generator(control.options.seed, "baseline")
     )
     training = problem.take(np.flatnonzero(~rows))
-    held = problem.changed(table=problem.table.take(np.flatnonzero(rows)))
+    held = problem.held_out(np.flatnonzero(rows))
 
     def entry(name: str, train: Mask, test: Mask, count: int, seconds: float) -> Entry:
         (risk, score), (test_risk, test_score) = _judged(training, train), _judged(held, test)

@@ -50,15 +50,10 @@ def _measure(sets: Sets, cuts: Codes, signed: Floats, extents: Bits, sums: Float
 
 def labels_of(problem: Problem) -> tuple[Mask, Floats]:
     """Which rows are positive examples, and the case weights."""
-    binding, options = problem.binding, problem.options
-    if (
-        not binding.target.binary
-        or options.treatment
-        or options.each_class
-        or options.direction == "both"
-    ):
+    labels, options = problem.target.labels, problem.options.question
+    if labels is None or options.each_class or options.direction == "both":
         raise InputError("The baseline classifies one 0/1 target. Name its class with --positive.")
-    return binding.target.values == (binding.sign > 0), binding.cases.floats()
+    return labels, problem.binding.cases.floats()
 
 
 def unpack(extents: Bits, rows: int) -> Mask:
@@ -149,6 +144,7 @@ class _Job:
     sets: Sets  # of all training rows
     signed: Floats  # the case weights, negative for counter-examples
     attempts: int
+    tolerance: float
 
 
 def _draw(job: _Job, number: int, control: Control) -> tuple[Codes, Bits, float, Codes]:
@@ -158,14 +154,14 @@ def _draw(job: _Job, number: int, control: Control) -> tuple[Codes, Bits, float,
     extents, sums = bits.empty_sets(count, job.sets.table.shape[1]), np.empty((count, 2))
     _measure(job.sets, cuts, job.signed, extents, sums)
     levels = (cuts - job.sets.first[:-1]).astype(np.int32)
-    kept = (sums[:, 0] > 0) & (sums[:, 1] <= control.options.tolerance * sums.sum(axis=1))
+    kept = (sums[:, 0] > 0) & (sums[:, 1] <= job.tolerance * sums.sum(axis=1))
     totals = np.array([np.maximum(job.signed, 0).sum(), np.minimum(job.signed, 0).sum()])
     scores = np.where(sums[:, 0] > 0, sums @ (1 / np.where(totals, totals, 1)), -np.inf)
     return levels[kept], extents[kept], float(scores.max()), levels[scores.argmax()]
 
 
 def learn(problem: Problem, control: Control) -> Classifier:
-    options, context, control = problem.options, problem.context, control.timed()
+    options, context, control = problem.options.learner, problem.context, control.timed()
     labels, cases = labels_of(problem)
     wanted = options.hypotheses
     if wanted == "bound":
@@ -174,7 +170,8 @@ def learn(problem: Problem, control: Control) -> Classifier:
     attempts = options.attempts or min(max(by_size, _FEWEST_ATTEMPTS), _MOST_ATTEMPTS)
     examples = labels & (cases > 0)
     everyone = pack_rows(context, np.ones(context.rows, bool))
-    job = _Job(Sampler(context, examples), everyone, np.where(labels, cases, -cases), attempts)
+    signed = np.where(labels, cases, -cases)
+    job = _Job(Sampler(context, examples), everyone, signed, attempts, options.tolerance)
     levels, extents, best = [], [], (0.0, context.nothing())
     count, size, covered = 0, 0, np.zeros(everyone.table.shape[1], np.uint64)
     with closing(run_tasks(_draw, job, -(-attempts // _BATCH), control, "Sampling")) as batches:

@@ -22,7 +22,9 @@ def hypotheses_needed(n: int, eps: float, delta: float) -> int:
     """With this many, with probability 1 - delta, every description of n attributes that one
     hypothesis covers with probability above eps is covered: (n ln 2 + ln(1/delta)) / eps."""
     _need(n >= 0 and 0 < eps < 1 and 0 < delta < 1, "n >= 0, and eps and delta between 0 and 1")
-    return ceil((n * log(2) - log(delta)) / eps)
+    count = (n * log(2) - log(delta)) / eps
+    _need(count < inf, "a larger eps")
+    return ceil(count)
 
 
 def mixing_bound(c: float) -> float:

@@ -6,24 +6,13 @@ from typing import Any, NoReturn
 
 from abduce import __version__
 from abduce.errors import InputError
-from abduce.options import DECLARED, READING
-
-TITLES = {
-    "path": "the path",
-    "test": "the test",
-    "baseline": "the classifier",
-    "data": "the data",
-    "question": "the question",
-    "file": "the file",
-    "solver": "the solver",
-}
-_PROBLEM = ("data", "question", "file", "solver")
+from abduce.options.groups import DECLARED, GROUPS, USES, Option, named
 
 
 @dataclass(frozen=True)
 class Command:
     summary: str
-    groups: tuple[str, ...]
+    function: str  # of the API
     examples: tuple[str, ...]
     reports: bool = True
 
@@ -31,7 +20,7 @@ class Command:
 COMMANDS = {
     "solve": Command(
         "find the best subgroup, and prove it",
-        _PROBLEM,
+        "solve",
         (
             "survey.csv --target vote --positive Dole",
             "survey.csv --target vote --positive Dole --top 3 --min-size 5%",
@@ -40,16 +29,16 @@ COMMANDS = {
         ),
     ),
     "inspect": Command(
-        "show how each column was read and scaled", _PROBLEM, ("survey.csv",), False
+        "show how each column was read and scaled", "inspect", ("survey.csv",), False
     ),
     "path": Command(
         "the best score at each length, or at each floor on the co-outcomes",
-        ("path", *_PROBLEM),
+        "path",
         ("survey.toml --over length", "survey.toml --over floor"),
     ),
     "test": Command(
         "test whether the subgroup is real",
-        ("test", *_PROBLEM),
+        "test",
         (
             "survey.csv --target vote --positive Dole",
             "survey.csv --target vote --positive Dole --holdout 0.5 --bootstraps 20",
@@ -57,18 +46,18 @@ COMMANDS = {
     ),
     "baseline": Command(
         "the Markov-chain classifier beside the exact subgroup",
-        ("baseline", *_PROBLEM),
+        "compare",
         ("survey.csv --target vote --positive Dole --tolerance 0.1 --attempts 5000",),
     ),
     "export": Command(
         "write the integer program (.mps, .lp) or the scaled context (.cxt)",
-        _PROBLEM,
+        "export",
         ("survey.toml program.mps",),
         False,
     ),
     "apply": Command(
         "mark the rows of another table that a saved subgroup covers",
-        (),
+        "apply",
         ("result.json survey.csv --output marked.csv",),
         False,
     ),
@@ -82,20 +71,30 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
 
-def flag(name: str) -> str:
-    about = DECLARED[name]
-    return "--" + (
-        about["each"] or ("no-" * (name in ("presolve", "header")) + name.replace("_", "-"))
-    )
+class _Once(argparse.Action):
+    """argparse would keep the last of several values, and drop the others in silence."""
+
+    def __call__(self, _: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(namespace, self.dest, None) is not None:
+            raise InputError(f"{flag} is given twice, but takes one value.")
+        setattr(namespace, self.dest, value)
 
 
-def _add_option(group: Any, name: str) -> None:
-    about = DECLARED[name]
-    how = {"action": "store_const", "const": name not in ("presolve", "header")}
-    if about["value"]:
-        how = {"action": "append" if about["each"] else "store", "metavar": about["value"]}
-    text = about["help"].replace("%", "%%") + " (repeatable)" * bool(about["each"])
-    group.add_argument(flag(name), dest=name, default=argparse.SUPPRESS, help=text, **how)
+def _add_option(group: Any, option: Option) -> None:
+    how = {"action": "store_const", "const": not option.default}
+    if option.placeholder:
+        how = {"action": "append" if option.repeatable else _Once, "metavar": option.placeholder}
+    text = option.help.replace("%", "%%") + " (repeatable)" * option.repeatable
+    group.add_argument(option.flag, dest=option.name, default=argparse.SUPPRESS, help=text, **how)
+
+
+def _add_options(own: argparse.ArgumentParser, command: Command) -> None:
+    sections: dict[str, Any] = {}
+    for name in (*USES[command.function], *named("file")):
+        option = DECLARED[name]
+        if option.group not in sections:
+            sections[option.group] = own.add_argument_group(GROUPS[option.group].__doc__)
+        _add_option(sections[option.group], option)
 
 
 def _examples(lines: list[str]) -> str:
@@ -129,7 +128,9 @@ def parser() -> argparse.ArgumentParser:
         )
         if name == "apply":
             own.add_argument("result", metavar="RESULT.json", help="saved with --output or --json")
-            own.add_argument("--output", metavar="FILE.csv", help="write the table with its marks")
+            own.add_argument(
+                "--output", action=_Once, metavar="FILE.csv", help="write the table with its marks"
+            )
         own.add_argument(
             "input",
             metavar="TABLE" if name == "apply" else "INPUT",
@@ -142,12 +143,11 @@ def parser() -> argparse.ArgumentParser:
         else:
             own.add_argument("--json", action="store_true", help="print the result as JSON")
         if command.reports:
-            own.add_argument("--output", metavar="FILE.json", help="also save the result as JSON")
-            own.add_argument("--report", metavar="FILE.html", help="also write a page with plots")
-        for group in command.groups:
-            section = own.add_argument_group(TITLES[group])
-            for option in (option for option, about in DECLARED.items() if about["group"] == group):
-                _add_option(section, option)
-        for option in READING if name == "apply" else ():
-            _add_option(own, option)
+            own.add_argument(
+                "--output", action=_Once, metavar="FILE.json", help="also save the result as JSON"
+            )
+            own.add_argument(
+                "--report", action=_Once, metavar="FILE.html", help="also write a page with plots"
+            )
+        _add_options(own, command)
     return top

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import abduce
-from abduce.cli.arguments import flag, parser
+from abduce.cli.arguments import COMMANDS, parser
 from abduce.errors import InputError, printable, require, unknown
-from abduce.options import DECLARED, Options
+from abduce.keywords import updated
+from abduce.options.groups import DECLARED
+from abduce.options.spelling import ON_COMMAND_LINE
 
 BAD_INPUT, STOPPED = 2, 4
 EXIT = {"optimal": 0, "infeasible": 3, "time_limit": STOPPED, "interrupted": STOPPED}
@@ -24,7 +26,7 @@ def _analyse(arguments: argparse.Namespace, options: dict[str, Any]) -> Any:
     problem = abduce.read(arguments.input, **options)
     # A long run should not end in a file that cannot be written.
     check_outputs(problem, arguments.output, arguments.report)
-    function = getattr(abduce, "compare" if arguments.command == "baseline" else arguments.command)
+    function = getattr(abduce, COMMANDS[arguments.command].function)
     return function(problem, progress=True)
 
 
@@ -33,13 +35,13 @@ def _run(argv: list[str] | None) -> int:
     if rest:
         word, flags = (
             rest[0].partition("=")[0],
-            [*map(flag, DECLARED), "--json", "--output", "--report"],
+            [*(option.flag for option in DECLARED.values()), "--json", "--output", "--report"],
         )
         if word in flags or not word.startswith("--"):
             raise InputError(f"abduce {arguments.command} does not take {word!r}.")
         raise unknown("option", word, flags)
     options = {name: value for name, value in vars(arguments).items() if name in DECLARED}
-    Options().updated(options)
+    updated(options)
     if arguments.command == "export":
         for path in abduce.export(arguments.input, arguments.output, **options):
             print(f"Wrote {path}", file=sys.stderr)
@@ -67,6 +69,7 @@ def main(argv: list[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
+    spelling = ON_COMMAND_LINE.set(True)
     try:
         return _run(argv)
     except InputError as error:
@@ -81,3 +84,5 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    finally:
+        ON_COMMAND_LINE.reset(spelling)

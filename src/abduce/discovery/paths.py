@@ -10,7 +10,7 @@ from abduce.discovery.prepare import prepare, without_floors
 from abduce.discovery.subgroups import best_for_quality, finish, valued
 from abduce.errors import InputError
 from abduce.kernels.clock import now
-from abduce.options import DEFAULT_LENGTH
+from abduce.options.groups import DEFAULT_LENGTH
 from abduce.problem import expressions
 from abduce.problem.linear import INFINITY, Candidate, Inequality, LinearProblem, rows_only
 from abduce.problem.problem import Problem
@@ -18,6 +18,7 @@ from abduce.problem.solution import Solution, Status, Subgroup, share
 from abduce.solvers.answer import Answer
 from abduce.solvers.control import Control
 from abduce.solvers.pipeline import optimise
+from abduce.targets.qualities import SCORE
 from abduce.targets.weights import TOLERANCE, Weights, combine, sum_over
 
 
@@ -45,15 +46,10 @@ class TradeOff:
 
 def _over_length(problem: Problem, control: Control) -> TradeOff:
     fitted = prepare(problem, control.timed())
-    capped = isinstance(problem.options.max_conditions, int) or any(
-        constraint.length_limit() is not None for constraint in problem.constraints
-    )
-    most = problem.max_conditions if capped else None
+    most = problem.given_limit
 
     def solved(limit: int | None) -> Solution:
-        own = fitted.problem.changed(
-            options=replace(fitted.problem.options, max_conditions=limit or "any")
-        )
+        own = fitted.problem.varied(max_conditions=limit or "any")
         linear, timed = replace(fitted.linear, max_conditions=limit), control.timed()
         return finish(own, linear, best_for_quality(own, linear, timed), timed)
 
@@ -166,21 +162,21 @@ class _Front:
 
 
 def _over_floor(problem: Problem, control: Control) -> TradeOff:
-    options, names = problem.options, problem.options.all_co_outcomes
+    options, names = problem.options.regularization, problem.binding.co_outcomes
     if not names:
         raise InputError("A path over the floor needs a co-outcome. Name one with --co-outcome.")
-    if options.tikhonov or options.rasch or options.quality not in ("score", "treatment"):
+    if options.tikhonov or options.rasch or problem.quality is not SCORE:
         raise InputError(
             "A path over the floor is of the plain score: no Tikhonov, Rasch or quality."
         )
     outcome = expressions.score(names[0]) if len(names) == 1 else expressions.term("sum_score")
     free = without_floors(problem)
     if len(names) > 1:
-        free = problem.changed(options=replace(options, ivanov_sum=None))
+        free = problem.varied(ivanov_sum=None)
     fitted = prepare(free, control.timed())
     linear, co = fitted.linear, rows_only(problem.binding.form(outcome))
     front = _Front(linear, co, control)
-    complete = front.trace(options.points)
+    complete = front.trace(problem.options.path.points)
     if not complete:
         front.complete_hull()
     hull = [] if front.stopped else front.hull()
@@ -202,17 +198,12 @@ def _over_floor(problem: Problem, control: Control) -> TradeOff:
 
 def trace_path(problem: Problem, control: Control) -> TradeOff:
     options, started = problem.options, now()
-    if options.over is None:
+    if options.path.over is None:
         raise InputError("Say what to vary: --over floor or --over length.")
-    if (
-        options.top > 1
-        or options.direction == "both"
-        or options.each_class
-        or options.regularize == "auto"
-    ):
+    if problem.lists_several or options.regularization.tuned:
         raise InputError(
             "A path follows one subgroup: leave out --top, --direction both, --each-class "
             "and --regularize."
         )
-    path = (_over_length if options.over == "length" else _over_floor)(problem, control)
+    path = (_over_length if options.path.over == "length" else _over_floor)(problem, control)
     return replace(path, seconds=now() - started)

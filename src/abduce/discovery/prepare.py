@@ -33,23 +33,24 @@ class Fit:
 
 def variants(problem: Problem) -> list[Problem]:
     """One problem for each class and direction that is asked for."""
-    options = problem.options
+    options = problem.options.question
     if options.direction != "both" and not options.each_class:
         return [problem]
     positives = [options.positive]
     if options.each_class:
-        positives = list(map(str, variables.classes(problem.table.whole(problem.target_name))))
+        whole = problem.table.whole(problem.target_name)
+        positives = [(str(value),) for value in variables.classes(whole)]
     directions = ("high", "low") if options.direction == "both" else (options.direction,)
     return [
-        problem.changed(options=replace(options, positive=p, direction=d, each_class=False))
-        for p in positives
-        for d in directions
+        problem.varied(positive=positive, direction=direction, each_class=False)
+        for positive in positives
+        for direction in directions
     ]
 
 
 def rasch_of(problem: Problem) -> RaschFit:
-    binding, options = problem.binding, problem.options
-    items = [binding.target, *(binding.variable(name, "rasch") for name in options.all_co_outcomes)]
+    binding = problem.binding
+    items = [binding.variable(n, "rasch") for n in (problem.target_name, *binding.co_outcomes)]
     columns = []
     for item in items:
         values = item.values
@@ -59,17 +60,18 @@ def rasch_of(problem: Problem) -> RaschFit:
                 raise InputError(f"--rasch needs 0/1 items, but {item.name!r} has more values.")
             highest = np.nanmax(problem.table.whole(item.name).numbers())
             values = np.where(np.isnan(values), np.nan, values == highest)
-        columns.append(1 - values if item.name in options.reverse else values)
+        columns.append(1 - values if item.name in binding.reverse else values)
     names = tuple(item.name for item in items)
     return fit_rasch(
-        np.array(columns).T, names, binding.cases.floats() if options.weights else None
+        np.array(columns).T,
+        names,
+        binding.cases.floats() if problem.options.question.weights else None,
     )
 
 
 def without_floors(problem: Problem) -> Problem:
-    names = problem.options.all_co_outcomes
-    options = replace(problem.options, ivanov={}, ivanov_sum=None, co_outcomes=names)
-    return problem.changed(options=options)
+    names = problem.binding.co_outcomes
+    return problem.varied(ivanov={}, ivanov_sum=None, co_outcomes=names)
 
 
 def best_score(problem: Problem, outcome: Expression, control: Control) -> tuple[Fraction, Status]:
@@ -98,8 +100,8 @@ def prepare(problem: Problem, control: Control, known: dict[Any, Any] | None = N
             added.append((outcome >= level).named(f"{outcome} >= {float(level):.4f} ({floor})"))
             stopped = stopped or (None if status in ("optimal", "infeasible") else status)
     if added:
-        problem = problem.changed(own_constraints=(*problem.own_constraints, *added))
-    if not problem.options.rasch:
+        problem = replace(problem, own_constraints=(*problem.own_constraints, *added))
+    if not problem.options.regularization.rasch:
         return Fit(problem, problem.linear, floors, stopped=stopped)
     rasch = known["rasch"] = known.get("rasch") or rasch_of(problem)
     linear = replace(problem.linear, objective=problem.objective_weights(rasch.probabilities()))
@@ -111,5 +113,5 @@ def dual_floors(subgroup: Subgroup) -> list[Constraint]:
     binding = subgroup.problem.binding
     return [
         expressions.score(name) >= binding.score(name).total(subgroup.mask)
-        for name in subgroup.problem.options.tikhonov
+        for name in subgroup.problem.options.regularization.tikhonov
     ]

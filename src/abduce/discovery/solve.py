@@ -18,7 +18,7 @@ _WORST_FIRST: tuple[Status, ...] = ("interrupted", "time_limit", "optimal", "inf
 
 def fit(problem: Problem, control: Control) -> tuple[Fit, Control]:
     """One direction and class, ready to solve, and the control to solve it under."""
-    if problem.options.regularize != "auto":
+    if not problem.options.regularization.tuned:
         return prepare(problem, control), control
     tuning = tune(problem, control)
     # The time limit is for each inner solve, so the last one has it afresh.

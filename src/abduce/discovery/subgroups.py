@@ -6,7 +6,6 @@ from fractions import Fraction
 from abduce.arrays import Mask
 from abduce.problem.linear import INFINITY, Form, Inequality, LinearProblem
 from abduce.problem.problem import Problem
-from abduce.problem.quality import quality_of
 from abduce.problem.solution import Solution, Subgroup
 from abduce.solvers.answer import Answer
 from abduce.solvers.control import Control
@@ -25,7 +24,7 @@ def apart_from(rows: Mask, max_overlap: float) -> Inequality:
 
 def valued(problem: Problem, linear: LinearProblem, outcome: Answer) -> tuple[float, float]:
     """An outcome's objective and bound, on the scale of the problem's linear quality."""
-    quality, weights = quality_of(problem), linear.objective
+    quality, weights = problem.quality, linear.objective
     value = weights.number(outcome.best.value if outcome.best else 0)
     return quality.value(1, value), quality.value(1, weights.number(outcome.bound))
 
@@ -34,7 +33,7 @@ def best_for_quality(
     problem: Problem, linear: LinearProblem, control: Control, need: int = -INFINITY
 ) -> tuple[Answer, float, float]:
     """The outcome for the best subgroup, with its quality and a bound on that."""
-    quality = quality_of(problem)
+    quality = problem.quality
     if not quality.curved:
         outcome = break_tie(linear, optimise(linear, control, need=need), control)
         return outcome, *valued(problem, linear, outcome)
@@ -69,8 +68,10 @@ def solve_list(problem: Problem, linear: LinearProblem, control: Control) -> Sol
     """Up to `top` subgroups, each the best among those that overlap little with earlier ones."""
     solution = last = finish(problem, linear, best_for_quality(problem, linear, control), control)
     positive = linear.objective.tolerance + 1
-    while last.status == "optimal" and len(solution.subgroups) < problem.options.top:
-        linear = linear.subject_to(apart_from(last.subgroups[0].mask, problem.options.max_overlap))
+    while last.status == "optimal" and len(solution.subgroups) < problem.options.subgroup.top:
+        linear = linear.subject_to(
+            apart_from(last.subgroups[0].mask, problem.options.subgroup.max_overlap)
+        )
         found = best_for_quality(problem, linear, control, positive)
         last = finish(problem, linear, found, control)
         solution = replace(

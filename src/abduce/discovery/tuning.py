@@ -1,7 +1,7 @@
 """Choosing the regularisation and the length by repeated cross-validation on the raw target."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from abduce.arrays import Floats, Mask
 from abduce.discovery.prepare import prepare, rasch_of
 from abduce.discovery.rasch import NoEstimateError
 from abduce.errors import InputError
-from abduce.options import DEFAULT_LENGTH, Amount
+from abduce.options.groups import DEFAULT_LENGTH
+from abduce.options.kinds import Amount
 from abduce.problem.linear import Candidate
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Subgroup
@@ -57,10 +58,9 @@ class Setting:
         return self.method + strength.get(self.method, "")
 
     def applied(self, problem: Problem) -> Problem:
-        names = problem.options.all_co_outcomes
+        names = problem.options.regularization.names
         each = dict.fromkeys(names, self.strength / max(1, len(names)))
-        options = replace(
-            problem.options,
+        return problem.varied(
             regularize="none",
             max_conditions=self.length or "any",
             co_outcomes=names,
@@ -68,7 +68,6 @@ class Setting:
             tikhonov=each if self.method == "tikhonov" else {},
             rasch=self.method == "rasch",
         )
-        return problem.changed(options=options)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,14 +89,12 @@ class Tuning:
 
 def _has_rasch(problem: Problem) -> bool:
     with suppress(InputError):
-        return not (problem.options.treatment or problem.options.objective) and bool(
-            rasch_of(problem)
-        )
+        return problem.target.labels is not None and bool(rasch_of(problem))
     return False
 
 
 def settings_for(problem: Problem) -> tuple[Setting, ...]:
-    methods = list(_STEPS)[: None if problem.options.all_co_outcomes else 1]
+    methods = list(_STEPS)[: None if problem.options.regularization.names else 1]
     methods = [method for method in methods if method[0] != "rasch" or _has_rasch(problem)]
     limit = problem.max_conditions
     lengths = [*range(1, DEFAULT_LENGTH + 1), None] if limit is None else [*range(1, limit + 1)]
@@ -116,8 +113,6 @@ def learned_rows(
         rows, timed = np.zeros(whole.rows, bool), control.timed()
         with suppress(NoEstimateError):
             problem = setting.applied(training)
-            # The settings weigh the same columns, so one binding serves them all.
-            problem.binding = training.binding
             linear = prepare(problem, timed, known).linear
             outcome = optimise(linear, timed, linear.candidate(last.levels) if last else None)
             unproven += not outcome.proven
@@ -139,8 +134,8 @@ def _fold(
     random = generator(control.options.seed, "folds", number // FOLDS)
     held = folds(problem, FOLDS, random) == number % FOLDS
     masks, unproven = learned_rows(problem.take(np.flatnonzero(~held)), problem, settings, control)
-    weights = problem.binding.target_weights.floats() * held * FOLDS
-    if problem.options.target is not None:
+    weights = problem.target.weights.floats() * held * FOLDS
+    if problem.target.centred:
         # Centred on the fold, so that covering all of it scores 0.
         cases = problem.binding.cases.whole * held
         weights = weights - cases * weights.sum() / max(1, cases.sum())

@@ -11,7 +11,8 @@ from abduce.fca.axes import AXES
 from abduce.fca.conditions import Condition, Description
 from abduce.fca.context import OPERATORS
 from abduce.files.sources import check_format
-from abduce.options import Options
+from abduce.keywords import updated
+from abduce.options.groups import Options
 from abduce.problem.application import Frozen
 from abduce.problem.roles import reading_of
 
@@ -46,13 +47,13 @@ def from_record(
     record: dict[str, Any], overrides: dict[str, Any]
 ) -> tuple[Options, tuple[Frozen, ...]]:
     """The options and subgroups of a result. Further missing-value codes add to its own."""
-    saved = Options().updated(record["options"])
-    options = saved.updated(overrides)
-    options = options.updated({"missing": saved.missing + options.missing})
+    saved = updated(record["options"])
+    options = updated(overrides, saved)
+    options = updated({"missing": saved.cells.missing + options.cells.missing}, options)
     reading, subgroups = replace(reading_of(options), alphabetical=record["format"] == 1), []
     for own in record["subgroups"]:
         rule = Description(tuple(map(_condition, own["conditions"])), reading)
-        variant = options.updated({"positive": own["positive"], "direction": own["direction"]})
+        variant = updated({"positive": own["positive"], "direction": own["direction"]}).question
         subgroups.append(Frozen(rule, variant.positive, variant.direction))
     return options, tuple(subgroups)
 

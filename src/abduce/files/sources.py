@@ -11,7 +11,8 @@ from abduce.data.readers.formats import read_source
 from abduce.data.readers.text import read_text
 from abduce.data.table import Source
 from abduce.errors import InputError
-from abduce.options import Options
+from abduce.keywords import updated
+from abduce.options.groups import Options
 
 INSTANCE_FORMAT = 1
 
@@ -34,7 +35,7 @@ def read_instance(path: Path) -> tuple[Path, dict[str, Any]]:
     check_format(path, given.pop("format", INSTANCE_FORMAT), INSTANCE_FORMAT)
     data = given.pop("data", None)
     try:
-        Options().updated(given)
+        updated(given)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if not isinstance(data, str) or data.lower().endswith(".toml"):
@@ -47,7 +48,7 @@ def read_instance(path: Path) -> tuple[Path, dict[str, Any]]:
 def read_input(path: Path, overrides: Mapping[str, Any]) -> tuple[Source, Options]:
     started = time.perf_counter()
     data, given = read_instance(path) if path.suffix.lower() == ".toml" else (path, {})
-    options = Options().updated(given).updated(overrides)
-    source = read_source(data, options)
+    options = updated(overrides, updated(given))
+    source = read_source(data, options.file)
     files = tuple(dict.fromkeys((str(path), *source.files)))
     return replace(source, files=files, seconds=time.perf_counter() - started), options

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from abduce.discovery.solve import discover
-from abduce.inference.estimates import Estimate, holm, linearised, two_means, two_proportions, welch
-from abduce.inference.nulls import has_design
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
-from abduce.problem.splits import design, generator, held_out
+from abduce.problem.splits import generator, held_out
 from abduce.solvers.control import Control
+from abduce.targets.estimates import Estimate, holm
+from abduce.targets.figures import Figures
 
 DEFAULT_SHARE = 0.5
 
@@ -23,6 +23,7 @@ class Confirmation:
     quantity: str  # what the estimate is of
     estimate: Estimate
     adjusted: float  # the p-value after Holm's correction
+    figures: Figures
 
 
 @dataclass(frozen=True)
@@ -31,43 +32,25 @@ class HoldoutTest:
     subgroups: tuple[Confirmation, ...]
 
     @property
-    def p_value(self) -> float:
-        """For the null that none of the subgroups differs from the rest."""
-        return min((subgroup.adjusted for subgroup in self.subgroups), default=1.0)
+    def p_value(self) -> float | None:
+        """For the null that none of the subgroups differs from the rest. None without any."""
+        return min((subgroup.adjusted for subgroup in self.subgroups), default=None)
 
 
 def confirm(subgroup: Subgroup, held: Problem) -> Confirmation:
-    own = subgroup.problem.options
-    variant = replace(
-        held.options, positive=own.positive, direction=own.direction, each_class=False
-    )
-    binding = held.changed(options=variant).binding
-    inside, target, sign = subgroup.rule.mask(held.table), binding.target, binding.sign
-    values, cells = sign * target.values, [(1, inside), (-1, ~inside)]
-    quantity = "difference of means"
-    if binding.treatment is not None:
-        quantity, treated = "difference of effects", binding.treatment.values == 1
-        cells = [(s * arm, rows & (treated == (arm > 0))) for s, rows in cells for arm in (1, -1)]
-    elif target.binary:
-        quantity, wanted = "score", target.values == (sign > 0)
-        values, cells = inside.astype(np.float64), [(1, wanted), (-1, ~wanted)]
-    if has_design(held):
-        estimate = linearised(values, cells, binding.cases.floats(), *design(held))
-    elif quantity == "score":
-        a, b = (int((inside & rows).sum()) for _, rows in cells)
-        estimate = two_proportions(a, int(cells[0][1].sum()), b, int(cells[1][1].sum()))
-    elif binding.treatment is not None:
-        estimate = welch(values, cells)
-    else:
-        estimate = two_means(values, inside, generator(held.options.seed, "means"))
-    return Confirmation(int(inside.sum()), quantity, estimate, estimate.p_value)
+    own = subgroup.problem.options.question
+    target = held.varied(positive=own.positive, direction=own.direction, each_class=False).target
+    inside = subgroup.rule.mask(held.table)
+    quantity, estimate = target.test(inside)
+    figures = target.figures(inside).no_bolder_than(estimate.p_value, target.sign)
+    return Confirmation(int(inside.sum()), quantity, estimate, estimate.p_value, figures)
 
 
 def holdout_test(problem: Problem, control: Control) -> tuple[Solution, HoldoutTest]:
-    random = generator(problem.options.seed, "holdout")
-    rows = held_out(problem, problem.options.holdout or DEFAULT_SHARE, random)
+    random = generator(problem.options.solver.seed, "holdout")
+    rows = held_out(problem, problem.options.test.holdout or DEFAULT_SHARE, random)
     solution = discover(problem.take(np.flatnonzero(~rows)), control)
-    held = problem.changed(table=problem.table.take(np.flatnonzero(rows)))
+    held = problem.held_out(np.flatnonzero(rows))
     found = [confirm(subgroup, held) for subgroup in solution.subgroups]
     adjusted = holm([confirmation.adjusted for confirmation in found])
     confirmed = tuple(replace(c, adjusted=p) for c, p in zip(found, adjusted, strict=True))

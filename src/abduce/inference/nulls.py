@@ -8,6 +8,7 @@ import numpy as np
 from abduce.arrays import Ints
 from abduce.errors import InputError
 from abduce.problem.problem import Problem
+from abduce.targets.target import Null
 
 # A co-outcome with more values than this hardly has equal rows to permute within.
 MOST_PATTERN_VALUES = 20
@@ -15,31 +16,32 @@ MOST_PATTERN_VALUES = 20
 _NOT_DEPENDENCE = (
     " It does not show that the target itself depends on the covariates; a hold-out test does."
 )
-MEANINGS = {
-    "marginal": (
-        "The target is independent of the covariates.",
-        "Rejecting it shows that the target depends on them. It does not show that this subgroup "
-        "is the true one, or that it scores as high on new rows.",
-    ),
-    "joint": (
-        "The target and the co-outcomes together are independent of the covariates.",
-        "Rejecting it shows that the target or a co-outcome depends on them." + _NOT_DEPENDENCE,
-    ),
-    "target": (
-        "The target is independent of the covariates and the co-outcomes together.",
-        "Rejecting it shows that the target depends on one of them." + _NOT_DEPENDENCE,
-    ),
-    "conditional": (
+
+
+def _with_co_outcomes(name: str, target: Null, co_outcomes: tuple[str, ...]) -> Null:
+    """The null of this name, from the one under which the target alone is shuffled."""
+    if name == "joint":
+        return Null(
+            name,
+            (*target.moved, *co_outcomes),
+            "The target and the co-outcomes together are independent of the covariates.",
+            "Rejecting it shows that the target or a co-outcome depends on them." + _NOT_DEPENDENCE,
+        )
+    if name == "target":
+        return Null(
+            name,
+            target.moved,
+            "The target is independent of the covariates and the co-outcomes together.",
+            "Rejecting it shows that the target depends on one of them." + _NOT_DEPENDENCE,
+        )
+    return Null(
+        name,
+        target.moved,
         "Among rows with equal co-outcomes, the target is independent of the covariates.",
         "Rejecting it shows that the covariates add to what the co-outcomes say about the target."
         + _NOT_DEPENDENCE,
-    ),
-    "treatment": (
-        "The treatment, assigned completely at random, changes nobody's outcome.",
-        "Rejecting it shows that the treatment has some effect. It does not show that the effect "
-        "differs between this subgroup and the rest; a hold-out test does.",
-    ),
-}
+        fixed=co_outcomes,
+    )
 
 
 def uses_co_outcomes(problem: Problem) -> bool:
@@ -48,36 +50,36 @@ def uses_co_outcomes(problem: Problem) -> bool:
     terms += [term for _, term in problem.objective.terms] if problem.objective is not None else []
     names = {name for term in terms for name in problem.binding.columns_of(term)}
     scored = any(t.function == "score" and t.argument is not None for t in terms)
-    return problem.options.regularized or scored or bool(names & {*problem.options.all_co_outcomes})
+    options = problem.options.regularization
+    tuned = options.tuned and bool(options.names)
+    return options.by_hand or tuned or scored or bool(names & {*options.names})
 
 
-def has_design(problem: Problem) -> bool:
-    return bool(problem.options.weights or problem.options.strata or problem.options.unit)
-
-
-def choose_null(problem: Problem) -> str:
+def choose_null(problem: Problem) -> Null:
     """The null of a permutation test; an error where the one asked for would not be valid."""
-    options = problem.options
-    if has_design(problem):
+    own, asked = problem.target.null, problem.options.test.null
+    if not problem.target.design.simple:
         raise InputError(
             "No permutation test is exact under survey weights, strata or sampling units. "
             "Use --holdout, which is the default here."
         )
-    if options.treatment:
-        if options.null:
-            raise InputError("In a trial, permutations shuffle the treatment. Leave out --null.")
-        return "treatment"
-    null = options.null or "marginal"
-    if null == "marginal" and uses_co_outcomes(problem):
+    if own is None:
+        raise InputError("No permutation test is valid here. Use --holdout, which is the default.")
+    if own.name != "marginal":
+        if asked:
+            raise InputError(f"Here permutations shuffle the {own.name}. Leave out --null.")
+        return own
+    if asked is not None and asked != own.name:
+        if not problem.binding.co_outcomes:
+            raise InputError(f"The {asked} null is about co-outcomes. Name them with --co-outcome.")
+        return _with_co_outcomes(asked, own, problem.binding.co_outcomes)
+    if uses_co_outcomes(problem):
         raise InputError(
-            "The marginal null is invalid here: the co-outcomes shape the result, and "
-            "shuffling the "
-            "target alone would break its tie to them. Use --holdout, or --null joint, target or "
-            "conditional."
+            "The marginal null is invalid here: the co-outcomes shape the result, and shuffling "
+            "the target alone would break its tie to them. Use --holdout, or --null joint, target "
+            "or conditional."
         )
-    if null != "marginal" and not options.all_co_outcomes:
-        raise InputError(f"The {null} null is about co-outcomes. Name them with --co-outcome.")
-    return null
+    return own
 
 
 def _patterns(problem: Problem, names: tuple[str, ...]) -> Ints:
@@ -91,28 +93,22 @@ def _multinomial(counts: list[int]) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Scheme:
-    """Move the cells of `moved` together, between rows of the same block."""
+    """Move the null's cells together, between rows of the same block."""
 
-    null: str
-    moved: tuple[str, ...]
+    null: Null
     blocks: Ints
     patterns: Ints  # equal for rows with equal moved cells
 
     @classmethod
-    def of(cls, problem: Problem, null: str) -> "Scheme":
-        options, co_outcomes = problem.options, problem.options.all_co_outcomes
-        moved = (
-            options.treatment or problem.target_name,
-            *(co_outcomes if null == "joint" else ()),
-        )
-        fixed = co_outcomes if null == "conditional" else ()
-        for name in fixed:
+    def of(cls, problem: Problem) -> "Scheme":
+        null = choose_null(problem)
+        for name in null.fixed:
             if (values := len(problem.table.column(name).values)) > MOST_PATTERN_VALUES:
                 raise InputError(
                     f"The conditional null needs discrete co-outcomes, but {name!r} has {values:,} "
                     f"values (the limit is {MOST_PATTERN_VALUES}). Group them, or use --holdout."
                 )
-        return cls(null, moved, _patterns(problem, fixed), _patterns(problem, moved))
+        return cls(null, _patterns(problem, null.fixed), _patterns(problem, null.moved))
 
     def _tallies(self) -> list[tuple[Ints, list[int]]]:
         """For each block, its rows in the order of their patterns, and the patterns' counts."""
@@ -140,7 +136,7 @@ class Scheme:
 
     def drawn(self, random: np.random.Generator) -> Ints:
         order = random.permutation(len(self.blocks))
-        if self.null == "conditional":
+        if self.null.fixed:
             within = order[np.argsort(self.blocks[order], kind="stable")]
             order[np.argsort(self.blocks, kind="stable")] = within
         return order

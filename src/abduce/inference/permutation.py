@@ -11,12 +11,13 @@ from abduce.discovery.solve import fit
 from abduce.discovery.subgroups import best_for_quality
 from abduce.inference.nulls import Scheme
 from abduce.problem.problem import Problem
-from abduce.problem.quality import quality_of
 from abduce.problem.solution import Solution
 from abduce.problem.splits import generator
 from abduce.solvers.control import Control
 from abduce.solvers.pipeline import reaches
 from abduce.solvers.workers import run_tasks
+from abduce.targets.qualities import SCORE
+from abduce.targets.target import Null
 from abduce.targets.weights import TOLERANCE
 
 DEFAULT_PERMUTATIONS = 999
@@ -24,7 +25,7 @@ DEFAULT_PERMUTATIONS = 999
 
 @dataclass(frozen=True)
 class PermutationTest:
-    null: str
+    hypothesis: Null
     p_value: float
     error: float  # the Monte Carlo standard error
     permutations: int
@@ -36,6 +37,10 @@ class PermutationTest:
     interrupted: bool = False
     distribution: tuple[float, ...] = ()
 
+    @property
+    def null(self) -> str:
+        return self.hypothesis.name
+
 
 @dataclass(frozen=True)
 class _Job:
@@ -45,14 +50,10 @@ class _Job:
     exhaustive: bool
 
 
-def _is_plain(problem: Problem) -> bool:
-    return problem.options.quality in ("score", "treatment")
-
-
 def _compare(fitted: Fit, observed: Fraction, control: Control) -> tuple[bool | None, float]:
     """Whether the best subgroup reaches the observed value (None: unknown), and its own value."""
     problem, linear = fitted.problem, fitted.linear
-    quality = quality_of(problem)
+    quality = problem.quality
     if quality.curved:
         # Only a positive excess has a quality, and none is needed to reach 0.
         outcome, value, bound = best_for_quality(problem, linear, control, 1 if observed else 0)
@@ -60,7 +61,7 @@ def _compare(fitted: Fit, observed: Fraction, control: Control) -> tuple[bool | 
     else:
         scale = Fraction(quality.value(1, 1))
         need = linear.need(observed / scale) if scale else int(observed > 0)
-        if control.options.distribution:
+        if problem.options.test.distribution:
             outcome, value, _ = best_for_quality(problem, linear, control)
         else:
             outcome, value = reaches(linear, control, need), -inf
@@ -73,13 +74,13 @@ def _permutation(job: _Job, number: int, control: Control) -> tuple[bool | None,
     scheme, random = job.scheme, generator(control.options.seed, "permutation", number)
     order = scheme.numbered(number) if job.exhaustive else scheme.drawn(random)
     answers = [(False, -inf)]
-    for variant in variants(job.problem.shuffled(scheme.moved, order)):
+    for variant in variants(job.problem.shuffled(scheme.null.moved, order)):
         try:
             fitted, timed = fit(variant, control.timed())
         except NoEstimateError:
             continue
         answers.append(_compare(fitted, job.observed, timed))  # type: ignore[arg-type]
-        if answers[-1][0] and not control.options.distribution:
+        if answers[-1][0] and not variant.options.test.distribution:
             break
     verdicts = [verdict for verdict, _ in answers]
     verdict = True if True in verdicts else None if None in verdicts else False
@@ -88,11 +89,11 @@ def _permutation(job: _Job, number: int, control: Control) -> tuple[bool | None,
 
 def permutation_test(solution: Solution, scheme: Scheme, control: Control) -> PermutationTest:
     problem, best, null = solution.problem, solution.best, scheme.null
-    options = problem.options
+    options = problem.options.test
     if best is None:
         return PermutationTest(null, 1.0, 0.0, 0, 0, 0, scheme.movable)
     observed = Fraction(best.objective * (1 - TOLERANCE * (1 if best.objective > 0 else -1)))
-    if _is_plain(problem):
+    if problem.quality is SCORE:
         observed = solution.fits[0].linear.objective.total(best.mask)
     planned = options.permutations or DEFAULT_PERMUTATIONS
     arrangements = scheme.arrangements(planned)

@@ -1,7 +1,7 @@
 """How often each column and each row is in the best subgroup, over bootstrap samples."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from abduce.arrays import Ints, Mask
 from abduce.discovery.rasch import NoEstimateError
 from abduce.discovery.solve import discover
 from abduce.problem.problem import Problem
-from abduce.problem.splits import design, generator
+from abduce.problem.splits import generator
 from abduce.solvers.control import Control
 from abduce.solvers.workers import run_tasks
 
@@ -24,7 +24,7 @@ class Stability:
 
 def _resample(problem: Problem, random: np.random.Generator) -> Ints:
     """Sampling units with replacement, within strata. Without a design, these are the rows."""
-    strata, units = design(problem)
+    strata, units = problem.target.design.strata, problem.target.design.units
     home = strata[np.unique(units, return_index=True)[1]]
     drawn = random.integers(np.searchsorted(home, home), np.searchsorted(home, home, "right"))
     return np.repeat(np.arange(problem.rows), np.bincount(drawn, minlength=len(home))[units])
@@ -42,11 +42,11 @@ def _bootstrap(problem: Problem, number: int, control: Control) -> tuple[set[str
 
 
 def stability(problem: Problem, control: Control) -> Stability:
-    single = problem.changed(options=replace(problem.options, top=1))
+    single = problem.varied(top=1)
     columns: Counter[str] = Counter(dict.fromkeys(problem.cast.covariates, 0))
     rows, done = np.zeros(problem.rows), 0
     for used, covered in run_tasks(
-        _bootstrap, single, problem.options.bootstraps, control, "Resampling"
+        _bootstrap, single, problem.options.test.bootstraps, control, "Resampling"
     ):
         columns.update(used)
         rows, done = rows + covered, done + 1

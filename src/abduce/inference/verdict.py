@@ -1,11 +1,11 @@
 """The test that is valid for a problem, or the one that the user asks for if that is valid."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from abduce.discovery.solve import discover
 from abduce.errors import InputError
 from abduce.inference.holdout import HoldoutTest, holdout_test
-from abduce.inference.nulls import Scheme, choose_null, has_design, uses_co_outcomes
+from abduce.inference.nulls import Scheme, uses_co_outcomes
 from abduce.inference.permutation import PermutationTest, permutation_test
 from abduce.inference.stability import Stability, stability
 from abduce.kernels.clock import now
@@ -24,28 +24,32 @@ class Verdict:
     seconds: float
 
     @property
-    def p_value(self) -> float:
+    def p_value(self) -> float | None:
         return self.test.p_value
 
 
+def _permutes_by_default(problem: Problem) -> bool:
+    target = problem.target
+    return target.null is not None and target.design.simple and not uses_co_outcomes(problem)
+
+
 def judge(problem: Problem, control: Control) -> Verdict:
-    options, started = problem.options, now()
+    options, started = problem.options.test, now()
     permuted = options.null or options.permutations or options.stop_after or options.distribution
     if permuted and options.holdout:
         raise InputError("Give --holdout or the options of a permutation test, not both.")
     test: PermutationTest | HoldoutTest
-    if permuted or not (options.holdout or has_design(problem) or uses_co_outcomes(problem)):
-        scheme = Scheme.of(problem, choose_null(problem))
+    if permuted or (not options.holdout and _permutes_by_default(problem)):
+        scheme = Scheme.of(problem)
         solution = discover(problem, control)
         test = permutation_test(solution, scheme, control)
     else:
         solution, test = holdout_test(problem, control)
     stable = None
     if options.bootstraps:
-        tuning, own = solution.fits[0].tuning, solution.fits[0].problem.options
+        tuning, own = solution.fits[0].tuning, solution.fits[0].problem.options.question
         # The question is how the first subgroup varies, so its class and direction stay.
-        kept = replace(options, direction=own.direction, positive=own.positive, each_class=False)
-        single = problem.changed(options=kept)
+        single = problem.varied(direction=own.direction, positive=own.positive, each_class=False)
         # Copies of a row would sit on both sides of a fold, so a tuned setting stays too.
         stable = stability(single if tuning is None else tuning.chosen.applied(single), control)
     status: Status = "interrupted" if control.interrupt.is_set() else solution.status

@@ -8,11 +8,12 @@ import pandas as pd
 from abduce.arrays import Mask
 from abduce.data.table import Reading, Source, Table
 from abduce.fca.conditions import Description
-from abduce.fca.context import Context
 from abduce.fca.cross import as_context
-from abduce.options import Options
-from abduce.problem.binding import Binding
-from abduce.problem.solution import effects, share, target_mean
+from abduce.options.groups import Options, QuestionOptions
+from abduce.problem.roles import roles, with_column_names
+from abduce.problem.solution import share
+from abduce.targets.catalogue import target_columns, target_of, usable_rows
+from abduce.targets.figures import Figures
 from abduce.targets.variables import check_codes
 
 
@@ -21,7 +22,7 @@ class Frozen:
     """A subgroup apart from the table on which it was found."""
 
     rule: Description
-    positive: str | None
+    positive: tuple[str, ...]
     direction: str
 
 
@@ -33,7 +34,7 @@ class Coverage:
     inside: float | None = None
     outside: float | None = None
     effects: tuple[float | None, float | None] | None = None
-    binary: bool = False  # whether inside and outside are rates
+    figures: Figures | None = None
 
     @property
     def size(self) -> int:
@@ -54,50 +55,56 @@ class Application:
         return pd.DataFrame(marks, index=self.source.frame.index)
 
 
-def _scored(table: Table, options: Options, frozen: Frozen, rows: Mask) -> Coverage:
+def _scored(table: Table, question: QuestionOptions, frozen: Frozen, rows: Mask) -> Coverage:
     coverage = Coverage(str(frozen.rule), rows)
-    keys = [key for key in ("target", "objective", "treatment", "weights") if getattr(options, key)]
-    if not keys or not all(table.has(getattr(options, key)) for key in keys):
+    usable = usable_rows(table, question)
+    if not usable.any():
         return coverage
-    names = {key: table.resolve(getattr(options, key)) for key in keys}
-    known = np.all([table.whole(names[key]).observed for key in keys if key != "weights"], axis=0)
-    if not known.any():
-        return coverage
-    if options.target:
-        check_codes(table.whole(names["target"]), "target", options.nominal)
-    own = replace(options, positive=frozen.positive, direction=frozen.direction, each_class=False)
-    own = replace(own, **names)  # type: ignore[arg-type]
-    binding = Binding(table.take(np.flatnonzero(known)), Context([], 0), own)
-    rows, weights = rows[known], binding.target_weights
+    if question.target:
+        check_codes(table.whole(question.target), "target", table.reading.nominal)
+    own = replace(question, positive=frozen.positive, direction=frozen.direction, each_class=False)
+    target, rows = target_of(table.take(np.flatnonzero(usable)), own), rows[usable]
     return replace(
         coverage,
-        score=share(weights, rows) if weights.mass else None,
-        inside=target_mean(binding, rows),
-        outside=target_mean(binding, ~rows),
-        effects=effects(binding, rows),
-        binary=binding.target.binary,
+        score=share(target.weights, rows) if target.weights.mass else None,
+        inside=target.means.of(rows),
+        outside=target.means.of(~rows),
+        effects=target.effects(rows),
+        figures=target.figures(rows),
     )
+
+
+def _question_on(table: Table, saved: QuestionOptions) -> tuple[QuestionOptions | None, list[str]]:
+    """The saved question as far as this table can answer it, and notes on what it lacks."""
+    columns = target_columns(saved)
+    if not columns or not table.has(columns[0][0]):
+        return None, []
+    for name, role in columns:
+        if not table.has(name):
+            return None, [f"The table lacks the {role} {name!r}, so there are no scores."]
+    notes = []
+    if saved.weights and not table.has(saved.weights):
+        notes.append(
+            f"The table lacks the case weights {saved.weights!r}, so scores are unweighted."
+        )
+    design = {"weights": saved.weights, "strata": saved.strata, "unit": saved.unit}
+    absent = {key: None for key, name in design.items() if name and not table.has(name)}
+    return with_column_names(Options(saved).changed(**absent), table).question, notes
 
 
 def apply_subgroups(
     options: Options, subgroups: tuple[Frozen, ...], data: pd.DataFrame | Source
 ) -> Application:
     table = Table(data, Reading())
-    outcomes = (options.target, options.objective, options.weights, *options.exclude)
-    others = [table.resolve(name) for name in outcomes if name and table.has(name)]
-    crossed = options.context and not table.source.is_context
+    others = [table.resolve(name) for name in roles(options) if table.has(name)]
+    crossed = options.file.context and not table.source.is_context
     source = as_context(table, others) if crossed else table.source
-    found, notes = [], []
-    if table.has(options.target or "") and options.weights and not table.has(options.weights):
-        notes.append(
-            f"The table lacks the case weights {options.weights!r}, so scores are unweighted."
-        )
-        options = replace(options, weights=None)
-    if table.has(options.target or "") and options.treatment and not table.has(options.treatment):
-        notes.append(
-            f"The table lacks the treatment {options.treatment!r}, so there are no scores."
-        )
+    question, notes = _question_on(table, options.question)
+    found = []
     for frozen in subgroups:
         rows = frozen.rule.mask(frozen.rule.read(source))
-        found.append(_scored(Table(source, frozen.rule.reading), options, frozen, rows))
+        if question is None:
+            found.append(Coverage(str(frozen.rule), rows))
+        else:
+            found.append(_scored(Table(source, frozen.rule.reading), question, frozen, rows))
     return Application(source, tuple(found), tuple(notes))

@@ -1,7 +1,7 @@
 """Expressions bound to data: from names and Series to linear forms in integers."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -14,79 +14,53 @@ from abduce.data.table import Table
 from abduce.errors import InputError, listing
 from abduce.fca.conditions import locate
 from abduce.fca.context import OPERATORS, Context
-from abduce.options import Options
+from abduce.options.groups import Options
 from abduce.problem.expressions import Constraint, Expression, Mean, Term
 from abduce.problem.linear import Flag, Form, Inequality
 from abduce.problem.parsing import parse_description
 from abduce.targets import variables
+from abduce.targets.catalogue import target_of
+from abduce.targets.target import Target
 from abduce.targets.variables import Variable
 from abduce.targets.weights import Weights, combine, contrast
 
 
+@dataclass(frozen=True, eq=False)
 class Binding:
-    def __init__(self, table: Table, context: Context, options: Options) -> None:
-        self.table, self.context, self.options = table, context, options
-        self.sign = -1 if options.direction == "low" else 1
-        self._scores: dict[str, Weights] = {}
+    table: Table
+    context: Context
+    target: Target
+    co_outcomes: tuple[str, ...] = ()
+    reverse: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table, context: Context, options: Options) -> "Binding":
+        target, own = target_of(table, options.question), options.regularization
+        return cls(table, context, target, own.names, own.reverse)
+
+    def under(self, options: Options) -> "Binding":
+        """Itself, with all that it has worked out, unless these options weigh rows otherwise."""
+        own, mine = options.regularization, (self.target.options, self.co_outcomes, self.reverse)
+        same = (options.question, own.names, own.reverse) == mine
+        return self if same else Binding.of(self.table, self.context, options)
 
     def check(self) -> None:
-        options, table = self.options, self.table
-        if options.target:
-            variables.check_codes(table.whole(options.target), "target", options.nominal)
-        for name in options.all_co_outcomes:
-            variables.check_codes(table.whole(name), "co-outcome", options.nominal)
+        self.target.check()
+        for name in self.co_outcomes:
+            variables.check_codes(self.table.whole(name), "co-outcome", self.table.reading.nominal)
             self.score(name)
-        _ = self.target_weights
-        if options.quality in ("chi-square", "information-gain") and not self.target.binary:
-            raise InputError(f"The quality {options.quality} needs a 0/1 target.")
 
-    @cached_property
+    @property
+    def sign(self) -> int:
+        return self.target.sign
+
+    @property
     def cases(self) -> Weights:
-        return variables.case_weights(self.table, self.options.weights)
+        return self.target.design.cases
 
     @cached_property
-    def target(self) -> Variable:
-        options, table = self.options, self.table
-        if options.target is None:
-            name = str(options.objective)
-            return Variable(name, variables.complete_numbers(table, name, "row weights"))
-        positive = options.positive
-        if options.each_class:
-            positive = str(variables.classes(table.whole(options.target))[0])
-        return variables.target(table, options.target, positive)
-
-    @cached_property
-    def treatment(self) -> Variable | None:
-        if self.options.treatment is None:
-            return None
-        treated = variables.treatment(self.table, self.options.treatment)
-        if not treated.binary or (np.ptp(treated.values) == 0 and not self.table.resampled):
-            raise InputError(f"The treatment {treated.name!r} must have two arms, 0/1 or yes/no.")
-        return treated
-
-    @cached_property
-    def response(self) -> Floats:
-        """What the score is about: the target or, in a trial, its contrast between the arms."""
-        if self.treatment is None:
-            return self.target.values
-        return variables.treatment_contrast(self.target.values, self.treatment.values, self.cases)
-
-    @cached_property
-    def excess(self) -> float:
-        """What a score of 1 is in the target's units: the sum of the positive d (v - mean)."""
-        cases, values = self.cases.floats(), self.response
-        if self.treatment is not None:
-            treated = self.cases.whole @ self.treatment.values
-            values = values / max(1.0, float(treated * (self.cases.mass - treated)))
-        # A second centring restores the digits lost to very heavy rows.
-        values = values - cases @ values / cases.sum()
-        return float(cases @ np.maximum(values - cases @ values / cases.sum(), 0))
-
-    @cached_property
-    def target_weights(self) -> Weights:
-        if self.options.target is None:
-            return Weights.of(self.sign * self.response)
-        return self.contrast(self.sign * self.response, f"target {self.target.name!r}")
+    def _scores(self) -> dict[str, Weights]:
+        return {}
 
     def contrast(self, values: Floats, what: str) -> Weights:
         weights = contrast(values, self.cases)
@@ -100,19 +74,19 @@ class Binding:
             column = self.table.outside(argument, what)
             return variables.measure(column, column, f"argument of {what}")
         name = self.table.resolve(argument)
-        if name == self.target.name:
-            return self.target
-        role = "co-outcome" if name in self.options.all_co_outcomes else f"argument of {what}"
+        if name == self.target.outcome.name:
+            return self.target.outcome
+        role = "co-outcome" if name in self.co_outcomes else f"argument of {what}"
         return variables.measure(self.table.whole(name), self.table.column(name), role)
 
     def oriented(self, name: str) -> Floats:
         """A co-outcome, pointing the way that the subgroup should go."""
-        sign = -self.sign if name in self.options.reverse else self.sign
+        sign = -self.sign if name in self.reverse else self.sign
         return sign * self.variable(name, "score()").values
 
     def score(self, argument: Any) -> Weights:
         if argument is None:
-            return self.target_weights
+            return self.target.weights
         if not isinstance(argument, str):
             return self.contrast(self.sign * self.variable(argument, "score()").values, "Series")
         name = self.table.resolve(argument)
@@ -123,7 +97,7 @@ class Binding:
     @cached_property
     def sum_score(self) -> Weights:
         """The weights of the co-outcomes' row sum. A missing answer counts as that item's mean."""
-        items = np.array([self.oriented(name) for name in self.options.all_co_outcomes])
+        items = np.array([self.oriented(name) for name in self.co_outcomes])
         missing, cases = np.isnan(items), self.cases.floats()
         if missing.any():
             means = np.nansum(items * cases, axis=1) / np.maximum(~missing @ cases, 1e-300)

@@ -8,7 +8,7 @@ import numpy as np
 from abduce.data.table import Table
 from abduce.fca.context import Context
 from abduce.fca.cross import count_concepts
-from abduce.options import Options
+from abduce.options.groups import Options
 from abduce.problem.problem import Problem
 from abduce.problem.roles import Cast, cast_columns, with_column_names
 
@@ -41,8 +41,7 @@ class Inspection:
     @classmethod
     def without_target(cls, table: Table, options: Options) -> "Inspection":
         cast = cast_columns(table, with_column_names(options, table))
-        columns = [table.column(name) for name in cast.covariates]
-        return cls(table, Context(columns, table.rows, options.bins, options.negations), cast, 0)
+        return cls(table, cast.scaled(table, options.scaling), cast, 0)
 
     @property
     def concepts(self) -> int | None:

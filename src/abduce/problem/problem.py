@@ -1,8 +1,8 @@
 """A table, its outcome, and what a subgroup must satisfy."""
 
-import copy
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from math import ceil
@@ -17,13 +17,16 @@ from abduce.errors import InputError
 from abduce.fca.conditions import Condition, Description, locate
 from abduce.fca.context import Context
 from abduce.fca.cross import cross_table
-from abduce.options import DECLARED, DEFAULT_LENGTH, Options
+from abduce.keywords import refuse_file_options, updated
+from abduce.options.groups import DEFAULT_LENGTH, DEFAULTS, Options
+from abduce.options.kinds import Amount
 from abduce.problem import expressions
 from abduce.problem.binding import Binding
 from abduce.problem.expressions import Constraint, Expression
 from abduce.problem.linear import Inequality, LinearProblem, rows_only
 from abduce.problem.parsing import parse_constraint, parse_description
 from abduce.problem.roles import (
+    Cast,
     cast_columns,
     check_together,
     open_table,
@@ -33,35 +36,49 @@ from abduce.problem.roles import (
     with_scored,
 )
 from abduce.targets import variables
+from abduce.targets.catalogue import target_columns, usable_rows
+from abduce.targets.qualities import SCORE, Quality, quality_named
+from abduce.targets.target import Target
 from abduce.targets.weights import Weights, rational
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Problem:
-    """Maximise the score over the subgroups that meet the constraints. Never changed in place."""
+    """Maximise the score over the subgroups that meet the constraints.
 
-    def __init__(self, table: Table, options: Options) -> None:
+    A problem never changes. All that is derived from its fields is cached on it, so a problem
+    with other fields starts afresh.
+    """
+
+    options: Options
+    cast: Cast
+    binding: Binding
+    dropped: int = 0
+    own_constraints: tuple[Constraint, ...] = ()
+    objective: Expression | None = None
+    seconds: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Table, options: Options) -> "Problem":
         started = time.perf_counter()
-        self.options = options = _completed(options, table)
-        table.reading = reading_of(options)
+        options = _completed(options, table)
         check_together(options)
-        name = options.target or options.objective
-        if name is None:
+        if not (columns := target_columns(options.question)):
             raise InputError("Name the outcome with --target.")
-        self.cast = cast_columns(table, options)
-        known = table.whole(name).observed
-        if options.treatment:
-            known = known & table.whole(options.treatment).observed
-        if not known.any():
+        table = table.afresh(reading_of(options), keep_columns=True)
+        cast, usable = cast_columns(table, options), usable_rows(table, options.question)
+        if not usable.any():
+            names = " and ".join(repr(name) for name, _ in columns)
             raise InputError(
-                f"No row has a value for {name!r}." if table.rows else "The table has no rows."
+                f"No row has a value for {names}." if table.rows else "The table has no rows."
             )
-        self.dropped = int(table.rows - np.count_nonzero(known))
-        self.table = table.take(np.flatnonzero(known), resampled=False) if self.dropped else table
-        self.context = self._scale()
-        self.own_constraints: tuple[Constraint, ...] = ()
-        self.objective: Expression | None = None
-        self._check()
-        self.seconds = {"read": table.source.seconds, "scale": time.perf_counter() - started}
+        if dropped := int(table.rows - np.count_nonzero(usable)):
+            table = table.take(np.flatnonzero(usable), resampled=False)
+        binding = Binding.of(table, cast.scaled(table, options.scaling), options)
+        seconds = {"read": table.source.seconds}
+        problem = cls(options, cast, binding, dropped, seconds=seconds)._checked()
+        seconds["scale"] = time.perf_counter() - started
+        return problem
 
     @classmethod
     def from_table(cls, data: pd.DataFrame | Source, **options: Any) -> "Problem":
@@ -69,61 +86,61 @@ class Problem:
 
         `objective` may also be a Series or an array of row weights.
         """
-        _refuse_file_options({name: None for name in options if name != "context"})
+        refuse_file_options(name for name in options if name != "context")
         if isinstance(data, pd.DataFrame) and np.ndim(options.get("objective", "")) == 1:
-            column = Table(data, reading_of(Options())).outside(options["objective"], "objective")
+            column = Table(data, reading_of(DEFAULTS)).outside(options["objective"], "objective")
             name = "objective" + "_" * max(len(str(name)) for name in data) * ("objective" in data)
             data = data.assign(**{name: variables.measure(column, column, "objective").values})
             options["objective"] = name
-        checked = Options().updated(options)
-        return cls(open_table(data, checked), checked)
+        checked = updated(options)
+        return cls.of(open_table(data, checked), checked)
 
-    def _scale(self) -> Context:
-        columns = [self.table.column(name) for name in self.cast.covariates]
-        return Context(columns, self.table.rows, self.options.bins, self.options.negations)
-
-    def _check(self) -> None:
+    def _checked(self) -> "Problem":
         """Bind everything now, so that a mistake shows where it was made."""
         self.binding.check()
-        if self.objective is not None and self.options.quality != "score":
+        regularization, name = self.options.regularization, self.options.subgroup.quality
+        if self.objective is not None and self.quality is not SCORE:
             raise InputError("A quality is one of the target. It does not combine with maximize().")
+        mixed = regularization.tikhonov or regularization.rasch or regularization.tuned
+        if self.quality.curved and (mixed or not self.target.centred):
+            raise InputError(
+                f"The quality {name} is one of the target alone. It combines with floors, but not "
+                "with --tikhonov, --rasch, --regularize or --objective."
+            )
+        if regularization.rasch and self.target.labels is None:
+            raise InputError("--rasch needs 0/1 items, and such a target on its own.")
         _ = self.linear
-
-    def changed(self, **attributes: Any) -> "Problem":
-        """A copy with other attributes, unchecked. For the layers that derive problems."""
-        other = copy.copy(self)
-        for name in ("binding", "constraints", "inequalities", "linear"):
-            vars(other).pop(name, None)
-        vars(other).update(attributes)
-        return other
+        return self
 
     def with_options(self, **options: Any) -> "Problem":
         """The same problem with some options replaced."""
         if not options:
             return self
-        _refuse_file_options(options)
-        new = _completed(self.options.updated(options), self.table, self.own_constraints)
-        groups = {
-            DECLARED[name]["group"]
-            for name in DECLARED
-            if getattr(new, name) != getattr(self.options, name)
-        }
-        if "data" in groups or roles(new) != roles(self.options):
-            same_cells = reading_of(new) == reading_of(self.options)
-            base = Problem(self.table.afresh(keep_columns=same_cells, reading=reading_of(new)), new)
-            if self.table.resampled:
-                base = base.take(
-                    np.flatnonzero(np.isin(base.table.in_source, self.table.in_source))
-                )
-            other = base.changed(own_constraints=self.own_constraints, objective=self.objective)
-        else:
-            check_together(new)
-            other = self.changed(options=new)
-            if "question" not in groups:
-                vars(other).update(binding=self.binding, linear=self.linear)
-                return other
-        other._check()
-        return other
+        refuse_file_options(options)
+        old = self.options
+        new = _completed(updated(options, old), self.table, self.own_constraints)
+        same_cells = reading_of(new) == reading_of(old)
+        same_cast = same_cells and (new.scaling, roles(new)) == (old.scaling, roles(old))
+        if same_cast and (new.question == old.question or self._has_the_rows_for(new)):
+            return self._under(new)._checked()
+        table = self.table.afresh(reading_of(new), keep_columns=same_cells)
+        base = Problem.of(table, new)
+        if self.table.resampled:
+            base = base.take(np.flatnonzero(np.isin(base.table.in_source, self.table.in_source)))
+        other = replace(base, own_constraints=self.own_constraints, objective=self.objective)
+        return other._checked()
+
+    def _has_the_rows_for(self, options: Options) -> bool:
+        own = usable_rows(self.table, self.options.question)
+        return np.array_equal(own, usable_rows(self.table, options.question))
+
+    def _under(self, options: Options) -> "Problem":
+        check_together(options)
+        return replace(self, options=options, binding=self.binding.under(options))
+
+    def varied(self, **values: Any) -> "Problem":
+        """With other values, already typed, for options that leave the columns' roles alone."""
+        return self._under(self.options.changed(**values))
 
     def subject_to(self, *constraints: Constraint | str) -> "Problem":
         """With further constraints, each such as `abduce.size() >= 50`, or its text."""
@@ -131,23 +148,35 @@ class Problem:
         for constraint in parsed:
             if not isinstance(constraint, Constraint):
                 raise InputError(
-                    f"A {type(constraint).__name__} is no constraint. Compare an expression "
-                    "with <=, "
-                    ">= or ==; for rows that must be in or out, use includes() or excludes()."
+                    f"A {type(constraint).__name__} is no constraint. Compare an expression with "
+                    "<=, >= or ==; for rows that must be in or out, use includes() or excludes()."
                 )
-        scored = with_scored(self.options, self.table, parsed).co_outcomes
-        base = self if scored == self.options.co_outcomes else self.with_options(co_outcomes=scored)
-        other = base.changed(own_constraints=(*self.own_constraints, *parsed))
-        other._check()
-        return other
+        scored = with_scored(self.options, self.table, parsed).regularization
+        base = self
+        if scored != self.options.regularization:
+            base = self.with_options(co_outcomes=scored.co_outcomes)
+        return replace(base, own_constraints=(*self.own_constraints, *parsed))._checked()
 
     def maximize(self, objective: Any) -> "Problem":
         """With another objective: an expression over rows, or a weight for each row."""
         if not isinstance(objective, Expression | expressions.Mean):
             objective = expressions.term("sum", objective)
-        other = self.changed(objective=Expression.of(objective))
-        other._check()
-        return other
+        return replace(self, objective=Expression.of(objective))._checked()
+
+    def _on(self, table: Table, context: Context) -> "Problem":
+        return replace(self, binding=Binding.of(table, context, self.options))
+
+    def take(self, rows: Ints) -> "Problem":
+        """The problem on some of its rows, scaled anew, so that thresholds come from them alone."""
+        table = self.table.take(rows)
+        return self._on(table, self.cast.scaled(table, self.options.scaling))
+
+    def held_out(self, rows: Ints) -> "Problem":
+        """Some rows without conditions, on which to judge subgroups that were found elsewhere."""
+        return self._on(self.table.take(rows), Context([], len(rows)))
+
+    def shuffled(self, names: Iterable[str], order: Ints) -> "Problem":
+        return self._on(self.table.shuffled(names, order), self.context)
 
     def describe(self, text: str) -> Description:
         """Read a description, as results print it."""
@@ -161,14 +190,17 @@ class Problem:
         """The row weights w of the target or a co-outcome. A score is their sum over a subgroup."""
         return pd.Series(self.binding.score(outcome).floats(), self.table.index)
 
-    def take(self, rows: Ints) -> "Problem":
-        """The problem on some of its rows, scaled anew, so that thresholds come from them alone."""
-        other = self.changed(table=self.table.take(rows))
-        other.context = other._scale()
-        return other
+    @property
+    def table(self) -> Table:
+        return self.binding.table
 
-    def shuffled(self, names: Iterable[str], order: Ints) -> "Problem":
-        return self.changed(table=self.table.shuffled(names, order))
+    @property
+    def context(self) -> Context:
+        return self.binding.context
+
+    @property
+    def target(self) -> Target:
+        return self.binding.target
 
     @property
     def rows(self) -> int:
@@ -176,16 +208,22 @@ class Problem:
 
     @property
     def target_name(self) -> str:
-        return self.options.target or self.options.objective or ""
+        return self.target.outcome.name
+
+    @property
+    def lists_several(self) -> bool:
+        """Whether the answer may be more than one subgroup."""
+        question = self.options.question
+        return self.options.subgroup.top > 1 or question.direction == "both" or question.each_class
 
     @cached_property
-    def binding(self) -> Binding:
-        return Binding(self.table, self.context, self.options)
+    def quality(self) -> Quality:
+        return quality_named(self.options.subgroup.quality_name, self.target, self.binding.cases)
 
     @cached_property
     def constraints(self) -> tuple[Constraint, ...]:
         """All constraints. Floors that are shares need a solver, which adds them later."""
-        options = self.options
+        options = self.options.subgroup
         found = [parse_constraint(text) for text in options.constraints]
         found += map(expressions.requires, options.require)
         found += map(expressions.forbids, options.forbid)
@@ -203,22 +241,27 @@ class Problem:
         conditions = (condition for text in texts for condition in self.describe(text).conditions)
         return {locate(self.context, condition): condition for condition in conditions}
 
-    def floors(self) -> list[tuple[Expression, Any]]:
-        """Each Ivanov floor's score expression, and its `Amount`."""
-        floors = [(expressions.score(name), floor) for name, floor in self.options.ivanov.items()]
-        if self.options.ivanov_sum is not None:
-            floors.append((expressions.term("sum_score"), self.options.ivanov_sum))
+    def floors(self) -> list[tuple[Expression, Amount]]:
+        """Each Ivanov floor, with the score that it is on."""
+        options = self.options.regularization
+        floors = [(expressions.score(name), floor) for name, floor in options.ivanov.items()]
+        if options.ivanov_sum is not None:
+            floors.append((expressions.term("sum_score"), options.ivanov_sum))
         return floors
+
+    @property
+    def given_limit(self) -> int | None:
+        """The length limit that the user set, by the option or by a bound on length()."""
+        given = self.options.subgroup.max_conditions
+        limits = [limit for c in self.constraints if (limit := c.length_limit()) is not None]
+        return min([*limits, given] if isinstance(given, int) else limits, default=None)
 
     @property
     def max_conditions(self) -> int | None:
         """The length limit, or None for any length."""
-        given = self.options.max_conditions
-        limits = [limit for c in self.constraints if (limit := c.length_limit()) is not None]
-        if isinstance(given, int):
-            limits.append(given)
-        default = None if given == "any" or self.table.source.is_context else DEFAULT_LENGTH
-        return min(limits, default=default)
+        unlimited = self.options.subgroup.max_conditions == "any" or self.table.source.is_context
+        limit = self.given_limit
+        return DEFAULT_LENGTH if limit is None and not unlimited else limit
 
     @cached_property
     def inequalities(self) -> list[tuple[Constraint, list[Inequality]]]:
@@ -230,7 +273,7 @@ class Problem:
         objective = expressions.score() if self.objective is None else self.objective
         if rasch is not None:
             objective = objective - expressions.score() + expressions.term("rasch", rasch)
-        for name, strength in self.options.tikhonov.items():
+        for name, strength in self.options.regularization.tikhonov.items():
             objective = objective + strength * expressions.score(name)
         return rows_only(self.binding.form(objective))
 
@@ -247,11 +290,5 @@ class Problem:
 
 
 def _completed(options: Options, table: Table, constraints: Iterable[Constraint] = ()) -> Options:
-    written = map(parse_constraint, options.constraints)
+    written = map(parse_constraint, options.subgroup.constraints)
     return with_scored(with_column_names(options, table), table, (*written, *constraints))
-
-
-def _refuse_file_options(options: dict[str, Any]) -> None:
-    for name in options:
-        if name in DECLARED and DECLARED[name]["group"] == "file":
-            raise InputError(f"{name} says how to read a file. Pass it to abduce.read.")

@@ -1,7 +1,8 @@
 """Which column does what, and whether the options fit together."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -10,26 +11,24 @@ from abduce import limits
 from abduce.data.screening import suspect_codes, why_unusable
 from abduce.data.table import Reading, Source, Table
 from abduce.errors import InputError
+from abduce.fca.context import Context
 from abduce.fca.cross import as_context
-from abduce.options import Options
+from abduce.options.groups import DECLARED, Options, ScalingOptions
 from abduce.problem.expressions import Constraint
+from abduce.targets.catalogue import asked_for, target_columns
 
-_SINGLE = ("target", "objective", "weights", "treatment", "strata", "unit")
-_SEVERAL = ("exclude", "include", "nominal", "co_outcomes", "reverse")
-_MAPPED = ("ordinal", "ivanov", "tikhonov")
+_NAMING = [name for name, option in DECLARED.items() if option.kind.columns]
 
 
 def reading_of(options: Options) -> Reading:
-    marks, classes = (
-        (options.decimal, options.date_order),
-        (options.target, options.treatment, options.strata, options.unit),
-    )
-    return Reading(options.missing, options.nominal, options.ordinal, *marks, classes)
+    question = options.question
+    classes = (*(name for name, _ in target_columns(question)), question.strata, question.unit)
+    return Reading(**vars(options.cells), classes=classes)
 
 
 def open_table(data: pd.DataFrame | Source, options: Options) -> Table:
     table = Table(data, reading_of(options))
-    if not options.context or table.source.is_context:
+    if not options.file.context or table.source.is_context:
         return table
     others = roles(with_column_names(options, table))
     return Table(as_context(table, others), table.reading)
@@ -38,88 +37,49 @@ def open_table(data: pd.DataFrame | Source, options: Options) -> Table:
 def with_column_names(options: Options, table: Table) -> Options:
     """The options with every column named as the table names it."""
     changes: dict[str, Any] = {}
-    for key in (*_SINGLE, *_SEVERAL, *_MAPPED):
-        value = getattr(options, key)
-        if key in _MAPPED:
-            changes[key] = {table.resolve(name): item for name, item in value.items()}
+    for key in _NAMING:
+        if isinstance(value := options[key], str):
+            changes[key] = table.resolve(value)
+        elif isinstance(value, tuple):
+            changes[key] = tuple(dict.fromkeys(map(table.resolve, value)))
         elif value:
-            changes[key] = (
-                table.resolve(value) if key in _SINGLE else tuple(map(table.resolve, value))
-            )
-    for code in options.missing:
+            changes[key] = {table.resolve(name): item for name, item in value.items()}
+    for code in options.cells.missing:
         if (name := code.rpartition("=")[0]).strip("<>!"):
             table.resolve(name)
-    return replace(options, **changes)
+    return options.changed(**changes)
 
 
 def with_scored(options: Options, table: Table, constraints: Iterable[Constraint]) -> Options:
     """A floor on a column's score makes that column a co-outcome."""
     scored = [t.argument for c in constraints for t in c.terms if t.function == "score"]
     names = [name if isinstance(name, str) else str(getattr(name, "name", "")) for name in scored]
-    known = (options.target, *options.all_co_outcomes)
+    known = (options.question.target, *options.regularization.names)
     new = [table.resolve(name) for name in names if table.has(name)]
     added = tuple(dict.fromkeys(name for name in new if name not in known))
-    return replace(options, co_outcomes=options.co_outcomes + added)
+    listed = options.regularization.co_outcomes
+    return options.changed(co_outcomes=listed + added) if added else options
 
 
 def roles(options: Options) -> dict[str, str]:
     """The columns that give no conditions because they have another job."""
     jobs = [
-        (options.target, "target"),
-        (options.objective, "objective"),
-        (options.weights, "case weights"),
-        (options.treatment, "treatment"),
-        (options.unit, "sampling unit"),
-        *((name, "co-outcome") for name in options.all_co_outcomes),
+        *target_columns(options.question),
+        (options.question.weights, "case weights"),
+        (options.question.unit, "sampling unit"),
+        *((name, "co-outcome") for name in options.regularization.names),
     ]
     taken: dict[str, str] = {}
     for name, job in jobs:
         if name is not None and taken.setdefault(name, job) != job:
             raise InputError(f"Column {name!r} cannot be both the {taken[name]} and the {job}.")
-    return dict.fromkeys(options.exclude, "excluded") | taken
+    return dict.fromkeys(options.scaling.exclude, "excluded") | taken
 
 
 def check_together(options: Options) -> None:
-    o = options
-    chosen = o.ivanov or o.tikhonov or o.rasch or o.ivanov_sum
-    curved = o.quality not in ("score", "wracc", "treatment", "size^1")
-    clashes = [
-        (o.target and o.objective, "Give a target or an objective, not both."),
-        (o.each_class and o.positive, "Give --positive or --each-class, not both."),
-        (
-            o.solver == "search" and not o.presolve,
-            "--no-presolve is for HiGHS, not --solver search.",
-        ),
-        (set(o.nominal) & set(o.ordinal), "A column cannot be both nominal and ordinal."),
-        (set(o.include) & set(o.exclude), "A column cannot be both included and excluded."),
-        (o.quality == "treatment" and not o.treatment, "--quality treatment needs --treatment."),
-        (
-            (o.rasch or o.ivanov_sum) and not o.all_co_outcomes,
-            "--rasch and --ivanov-sum need co-outcomes. Name them with --co-outcome.",
-        ),
-        (
-            o.regularize == "auto" and chosen,
-            "--regularize auto chooses the regularisation. Name co-outcomes with "
-            "--co-outcome alone.",
-        ),
-        (
-            curved and (o.tikhonov or o.rasch or o.regularize == "auto" or o.objective),
-            f"The quality {o.quality} is one of the target alone. It combines with floors, but not "
-            "with --tikhonov, --rasch, --regularize or --objective.",
-        ),
-        (
-            o.treatment and (o.rasch or o.quality in ("chi-square", "information-gain")),
-            "--treatment does not combine with --rasch, chi-square or information gain.",
-        ),
-        (
-            o.objective and (o.positive or o.each_class or o.treatment or o.rasch or o.weights),
-            "--objective is used as it stands: without --positive, --each-class, --treatment, "
-            "--rasch or --weights.",
-        ),
-    ]
-    for clash, message in clashes:
-        if clash:
-            raise InputError(message)
+    of_targets = (kind.clashes(options) for kind in asked_for(options.question))
+    if clash := next(chain(options.clashes(), *of_targets), None):
+        raise InputError(clash)
 
 
 @dataclass(frozen=True)
@@ -131,10 +91,14 @@ class Cast:
     left_out: dict[str, str]
     notes: tuple[str, ...]
 
+    def scaled(self, table: Table, options: ScalingOptions) -> Context:
+        columns = [table.column(name) for name in self.covariates]
+        return Context(columns, table.rows, options.bins, options.negations)
+
 
 def cast_columns(table: Table, options: Options) -> Cast:
     jobs, left_out, covariates, notes = roles(options), {}, [], []
-    asked = {*options.include, *options.nominal, *options.ordinal}
+    asked = {*options.scaling.include, *options.cells.nominal, *options.cells.ordinal}
     for name in table.names:
         if jobs.get(name) in ("excluded", "sampling unit"):
             continue

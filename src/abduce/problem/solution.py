@@ -14,10 +14,10 @@ from abduce.data.table import Source
 from abduce.fca.conditions import Condition, Description, name_conditions
 from abduce.fca.context import used_chains
 from abduce.fca.queries import PANDAS, SQL, where
-from abduce.problem.binding import Binding
 from abduce.problem.problem import Problem
-from abduce.problem.quality import quality_of
 from abduce.problem.route import Route
+from abduce.targets.figures import Figures
+from abduce.targets.qualities import quality_named
 from abduce.targets.weights import Weights, sum_over
 
 Status = Literal["optimal", "infeasible", "time_limit", "interrupted"]
@@ -25,24 +25,6 @@ Status = Literal["optimal", "infeasible", "time_limit", "interrupted"]
 
 def share(weights: Weights, rows: Mask) -> float:
     return weights.number(sum_over(weights.whole, rows))
-
-
-def target_mean(binding: Binding, rows: Mask) -> float | None:
-    cases = binding.cases.floats() * rows
-    return float((cases * binding.target.values).sum() / cases.sum()) if cases.any() else None
-
-
-def effects(binding: Binding, rows: Mask) -> tuple[float | None, float | None] | None:
-    """In a trial, the treated mean less the control mean: in these rows, and in the others."""
-    if binding.treatment is None:
-        return None
-    treated = binding.treatment.values == 1
-
-    def effect(part: Mask) -> float | None:
-        one, other = target_mean(binding, part & treated), target_mean(binding, part & ~treated)
-        return None if one is None or other is None else one - other
-
-    return effect(rows), effect(~rows)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,58 +92,60 @@ class Subgroup:
 
     @property
     def direction(self) -> str:
-        return self.problem.options.direction
+        return self.problem.options.question.direction
 
     @property
     def positive(self) -> Any:
-        """The target's value of interest, or None for a numeric target."""
-        return self.problem.binding.target.positive
+        """The target's value of interest; a tuple of several; or None for a numeric target."""
+        positives = self.problem.target.outcome.positives
+        return positives if len(positives) > 1 else next(iter(positives), None)
 
     @property
     def exact_score(self) -> Fraction:
-        return self.problem.binding.target_weights.total(self.mask)
+        return self.problem.target.weights.total(self.mask)
 
     @property
     def score(self) -> float:
-        return share(self.problem.binding.target_weights, self.mask)
+        return share(self.problem.target.weights, self.mask)
 
     @property
     def inside(self) -> float | None:
         """The target's rate or mean in the subgroup."""
-        return target_mean(self.problem.binding, self.mask)
+        return self.problem.target.means.of(self.mask)
 
     @property
     def outside(self) -> float | None:
-        return target_mean(self.problem.binding, ~self.mask)
+        return self.problem.target.means.of(~self.mask)
 
     @property
     def overall(self) -> float | None:
-        return target_mean(self.problem.binding, np.ones(self.problem.rows, bool))
+        return self.problem.target.means.of(np.ones(self.problem.rows, bool))
 
     @property
     def lift(self) -> float | None:
         """Inside over overall, for a target that is never negative."""
-        inside, overall = self.inside, self.overall
-        usable = overall and self.problem.binding.target.values.min() >= 0
-        return inside / overall if usable and overall and inside is not None else None
+        return self.problem.target.lift(self.mask)
 
     @property
     def wracc(self) -> float:
         """The subgroup's share of the rows, times the shift in the target's mean."""
-        binding = self.problem.binding
-        if self.problem.options.target is None:
-            return self.score / self.problem.rows
-        return self.score * binding.excess / float(binding.cases.mass * binding.cases.unit)
+        wracc = quality_named("wracc", self.problem.target, self.problem.binding.cases)
+        return wracc.value(1, self.score)
 
     @property
     def effects(self) -> tuple[float | None, float | None] | None:
-        """In a trial, the treated mean less the control mean: inside, and outside."""
-        return effects(self.problem.binding, self.mask)
+        """If the question is about an effect: its size inside, and outside."""
+        return self.problem.target.effects(self.mask)
+
+    @cached_property
+    def figures(self) -> Figures:
+        """Inside beside outside, with intervals that take no account of the search."""
+        return self.problem.target.figures(self.mask)
 
     @property
     def co_outcomes(self) -> dict[str, float]:
-        binding, names = self.problem.binding, self.problem.options.all_co_outcomes
-        return {name: share(binding.score(name), self.mask) for name in names}
+        binding = self.problem.binding
+        return {name: share(binding.score(name), self.mask) for name in binding.co_outcomes}
 
     def _without_each(self) -> list[Mask]:
         missed = [~condition.covers(self.problem.table) for condition in self.conditions]
@@ -171,17 +155,17 @@ class Subgroup:
     @cached_property
     def losses(self) -> tuple[float, ...]:
         """For each condition, what the score loses without it."""
-        weights = self.problem.binding.target_weights
+        weights = self.problem.target.weights
         return tuple(0.0 - share(weights, rows & ~self.mask) for rows in self._without_each())
 
     @property
     def quality_losses(self) -> tuple[float, ...] | None:
         """The same for a curved quality, under which a condition may well cost score."""
-        binding, quality = self.problem.binding, quality_of(self.problem)
+        binding, quality = self.problem.binding, self.problem.quality
         if not quality.curved:
             return None
         points = (
-            (binding.cases.total(r), share(binding.target_weights, r)) for r in self._without_each()
+            (binding.cases.total(r), share(binding.target.weights, r)) for r in self._without_each()
         )
         return tuple(self.objective - quality.value(float(n), max(0, score)) for n, score in points)
 

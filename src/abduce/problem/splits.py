@@ -12,30 +12,12 @@ def generator(seed: int, purpose: str, number: int = 0) -> np.random.Generator:
     return np.random.default_rng([seed, number, *purpose.encode()])
 
 
-def design(problem: Problem) -> tuple[Ints, Ints]:
-    """Each row's stratum and sampling unit. Units are numbered through the strata."""
-    table, codes = problem.table, []
-    for name, default in (
-        (problem.options.strata, 0),
-        (problem.options.unit, np.arange(table.rows)),
-    ):
-        column = None if name is None else table.column(name)
-        if column is not None and not column.observed.all():
-            raise InputError(
-                f"Column {name!r} lacks a value at {table.place(int(column.observed.argmin()))}."
-            )
-        codes.append(np.full(table.rows, default if column is None else column.codes, np.int64))
-    strata, units = codes
-    return strata, np.unique(strata * (units.max() + 1) + units, return_inverse=True)[1]
-
-
 def _ranks(problem: Problem, random: np.random.Generator) -> Ints:
-    """A rank for each row: by stratum, arm and outcome, else at random. A unit has one rank."""
-    strata, units = design(problem)
-    if problem.options.unit is None:
-        treatment = problem.binding.treatment
-        arms = strata if treatment is None else treatment.values
-        keys = (random.random(problem.rows), problem.binding.target.values, arms, strata)
+    """A rank for each row: by stratum and the target, else at random. A unit has one rank."""
+    design = problem.target.design
+    strata, units = design.strata, design.units
+    if design.options.unit is None:
+        keys = (random.random(problem.rows), *problem.target.balanced_by, strata)
         return np.argsort(np.lexsort(keys))
     home = np.zeros(units.max() + 1, np.int64)
     home[units] = strata

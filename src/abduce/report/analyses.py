@@ -8,13 +8,14 @@ from abduce.baseline.learner import none_found
 from abduce.discovery.paths import Point, TradeOff
 from abduce.fca.conditions import quoted
 from abduce.inference.holdout import HoldoutTest
-from abduce.inference.nulls import MEANINGS
 from abduce.inference.permutation import PermutationTest
 from abduce.inference.stability import Stability
 from abduce.inference.verdict import Verdict
+from abduce.options.spelling import spelled
 from abduce.problem.application import Application
 from abduce.problem.inspection import ColumnSummary, Inspection
 from abduce.report.blocks import Block, Grid, Text, counted, number, percent
+from abduce.report.figures import figure_blocks
 from abduce.report.solutions import (
     STOPS,
     data_notes,
@@ -22,10 +23,14 @@ from abduce.report.solutions import (
     objective_name,
     proof,
     solution_blocks,
-    target_words,
 )
 
 _SHOWN_COLUMNS = 10
+_UNTESTED = {
+    "infeasible": "The floors or constraints cannot be met on the learning rows, so there is no "
+    "subgroup to test. On all rows they may still be. State a floor or a size as a share, such as "
+    "90%, which moves with the rows."
+}
 
 
 def _point_cells(point: Point) -> tuple[str, str, str]:
@@ -44,7 +49,7 @@ def _lambdas(point: Point) -> str:
 
 
 def path_blocks(path: TradeOff) -> Iterator[Block]:
-    name, target = objective_name(path.problem), target_words(path.problem)
+    name, target = objective_name(path.problem), path.problem.target.words
     stopped = f" Stopped early: {STOPS[path.status]}." if path.status in STOPS else ""
     if path.over == "length":
         yield Text(f"The best {name} for {target}, by the most conditions:", "heading")
@@ -93,21 +98,22 @@ def _permutation_blocks(test: PermutationTest) -> Iterator[Block]:
         text += (
             f" {test.unfinished:,} ran out of time and count as reaching it, so p may be too high."
         )
-    if test.null == "conditional":
+    if test.hypothesis.fixed:
         text += f" {counted(test.movable, 'row')} can move."
     yield Text(text)
-    hypothesis, meaning = MEANINGS[test.null]
+    hypothesis, meaning = test.hypothesis.hypothesis, test.hypothesis.meaning
     yield Text(
         f"Null hypothesis ({test.null}): {hypothesis} {meaning} A large p does not show that "
         "the null is true."
     )
 
 
-def _holdout_blocks(test: HoldoutTest) -> Iterator[Block]:
-    yield Text(f"Hold-out test: {p_words(test.p_value)}", "heading")
-    if not test.subgroups:
-        yield Text("There is no subgroup to test.")
+def _holdout_blocks(test: HoldoutTest, status: str) -> Iterator[Block]:
+    if test.p_value is None:
+        yield Text("Hold-out test: no p-value", "heading")
+        yield Text(_UNTESTED.get(status, "No subgroup was found on the learning rows in time."))
         return
+    yield Text(f"Hold-out test: {p_words(test.p_value)}", "heading")
     first, several = test.subgroups[0], len(test.subgroups) > 1
     rows = [
         (
@@ -124,9 +130,10 @@ def _holdout_blocks(test: HoldoutTest) -> Iterator[Block]:
     yield Grid(header, rows, ">" * len(header))
     yield Text(
         f"All above this test was learned without the {test.rows:,} held-out rows, and frozen. The "
-        f"test is one-sided ({first.estimate.method}), on the raw target. Rejecting shows that the "
-        "subgroup differs from the rest in the population, by about the held-out figure. It does "
-        "not show that it is the best subgroup there, or that its conditions are causes."
+        f"test is one-sided ({first.estimate.method}), on the raw target, so the interval "
+        "excludes 0 exactly when p is below 0.025. Rejecting shows that the subgroup differs from "
+        "the rest in the population, by about the held-out figure. It does not show that it is "
+        "the best subgroup there, or that its conditions are causes."
     )
 
 
@@ -152,7 +159,9 @@ def verdict_blocks(verdict: Verdict) -> Iterator[Block]:
         yield Text(f"Learned on {learning:,} rows, and tested below on {test.rows:,} others.")
     yield from solution_blocks(verdict.solution)
     yield from (
-        _permutation_blocks(test) if isinstance(test, PermutationTest) else _holdout_blocks(test)
+        _permutation_blocks(test)
+        if isinstance(test, PermutationTest)
+        else _holdout_blocks(test, verdict.solution.status)
     )
     if verdict.stability is not None:
         yield from _stability_blocks(verdict.stability)
@@ -162,7 +171,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     classifier, entries = comparison.classifier, comparison.entries
     rows, training = comparison.problem.rows, classifier.problem.rows
     yield Text(
-        f"Predicting {target_words(comparison.problem)}, trained on {training:,} rows and "
+        f"Predicting {comparison.problem.target.words}, trained on {training:,} rows and "
         f"tested on {rows - training:,}:",
         "heading",
     )
@@ -182,7 +191,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         "<" + ">" * len(entries),
     )
     if not len(classifier):
-        yield Text(none_found(classifier))
+        yield Text(spelled(none_found(classifier)))
     else:
         steps = [n for k in range(7) for n in (10**k, 3 * 10**k) if n < len(classifier)] + [
             len(classifier)
@@ -200,7 +209,9 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         text += (
             f" Sampling stopped early: {STOPS[classifier.stopped]}." if classifier.stopped else ""
         )
-        yield Text(text + " The subset is not proven smallest." * (not comparison.smallest_proven))
+        yield Text(
+            spelled(text) + " The subset is not proven smallest." * (not comparison.smallest_proven)
+        )
     for entry in entries:
         if entry.description is not None:
             yield Text(f"{entry.name.capitalize()}:", "heading")
@@ -251,15 +262,7 @@ def application_blocks(application: Application) -> Iterator[Block]:
         facts = [
             ("rows", f"{subgroup.size:,} of {total:,} ({percent(subgroup.size / max(1, total))})")
         ]
-        word, show = ("rate", percent) if subgroup.binary else ("mean", number)
-        if subgroup.inside is not None or subgroup.outside is not None:
-            facts += [
-                (f"{word} inside", show(subgroup.inside)),
-                (f"{word} outside", show(subgroup.outside)),
-            ]
-        facts += zip(
-            ("effect inside", "effect outside"), map(number, subgroup.effects or ()), strict=False
-        )
         facts += [] if subgroup.score is None else [("score", number(subgroup.score))]
         yield Grid((), facts, "<<")
+        yield from figure_blocks(subgroup.figures) if subgroup.figures else ()
     yield from (Text(f"Note: {note}", "note") for note in application.notes)

@@ -90,7 +90,7 @@ def _repeat(problem: Problem, command: str) -> list[Block]:
         ),
         *(("constraint", str(constraint)) for constraint in problem.own_constraints),
         *([] if problem.objective is None else [("objective", str(problem.objective))]),
-        ("seed", str(problem.options.seed)),
+        ("seed", str(problem.options.solver.seed)),
         ("version", __version__),
         ("SHA-256 of the data", fingerprint(problem)),
     ]

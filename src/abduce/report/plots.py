@@ -12,8 +12,9 @@ from abduce.discovery.paths import TradeOff
 from abduce.errors import InputError, printable, require
 from abduce.fca.conditions import Condition
 from abduce.problem.solution import Solution, Subgroup
-from abduce.report.blocks import number, percent
-from abduce.report.solutions import objective_name, target_words
+from abduce.report.blocks import number
+from abduce.report.figures import value_words
+from abduce.report.solutions import objective_name
 
 if TYPE_CHECKING:
     from abduce.baseline.comparison import Comparison
@@ -49,13 +50,12 @@ def _axes(ax: Axes, title: str, x: str = "", y: str = "") -> Axes:
 
 
 def rates(result: Solution, ax: Axes = None) -> Axes:
-    """The target's rate or mean inside and outside each subgroup; in a trial, the effect."""
+    """What the question compares, such as the target's rate, inside and outside each subgroup."""
     subgroups = result.subgroups[:_LABELS]
-    trial, binary = bool(result.problem.options.treatment), result.problem.binding.target.binary
-    word = "effect on" if trial else "rate of" if binary else "mean of"
-    ax = _axes(ax, "Inside and outside", f"{word} {target_words(result.problem)}")
-    values = np.array([s.effects or (s.inside, s.outside) for s in subgroups], float).reshape(-1, 2)
-    places, show = np.arange(len(subgroups)), percent if binary and not trial else number
+    pairs = [(s.figures.inside, s.figures.outside) for s in subgroups]
+    ax = _axes(ax, "Inside and outside", subgroups[0].figures.measure if subgroups else "")
+    values = np.array([[figure.value for figure in pair] for pair in pairs], float).reshape(-1, 2)
+    places = np.arange(len(subgroups))
     for side, (label, colour) in enumerate((("inside", INSIDE), ("outside", OUTSIDE))):
         bars = ax.barh(
             places + 0.4 * side - 0.2,
@@ -64,13 +64,13 @@ def rates(result: Solution, ax: Axes = None) -> Axes:
             color=colour,
             label=label,
         )
-        ax.bar_label(bars, ["" if np.isnan(v) else show(v) for v in values[:, side]], padding=3)
+        ax.bar_label(bars, [value_words(pair[side]) for pair in pairs], padding=3)
     if len(subgroups) == 1:
         ax.set_yticks([-0.2, 0.2], ["inside", "outside"])
     else:
         ax.set_yticks(places, [f"subgroup {place + 1}" for place in places])
         ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=2)
-    if show is percent:
+    if pairs and pairs[0][0].unit != "number":
         ax.xaxis.set_major_formatter("{x:.0%}")
     ax.margins(x=0.2)
     ax.invert_yaxis()
@@ -130,14 +130,14 @@ def roc(result: Solution, ax: Axes = None) -> Axes:
     """The subgroups in ROC space. For any target, the axes are its weights below and above the
     mean.
     """
-    binary = result.problem.binding.target.binary and not result.problem.options.treatment
+    binary = result.problem.target.labels is not None
     axes = (
         ("negatives", "positives") if binary else ("weight below the mean", "weight above the mean")
     )
     ax = _axes(ax, "ROC space", *(f"share of {name} covered" for name in axes))
     ax.plot([0, 1], [0, 1], color=OUTSIDE)
     for place, subgroup in enumerate(result.subgroups, 1):
-        weights = subgroup.problem.binding.target_weights.floats() * subgroup.problem.binding.sign
+        weights = subgroup.problem.target.weights.floats() * subgroup.problem.binding.sign
         sides = np.maximum([-weights, weights], 0)
         x, y = sides @ subgroup.mask / np.maximum(sides.sum(axis=1), 1e-300)
         ax.plot([x, x], [x, y], color=INSIDE, linestyle=":")

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 from abduce.kernels.clock import now
-from abduce.options import Options
+from abduce.options.groups import SolverOptions
 from abduce.solvers.control import Control, Progress, controlled
 
 Shows = bool | Progress
@@ -41,12 +41,12 @@ class _Display:
 
 
 @contextmanager
-def _displayed(options: Options) -> Iterator[Control]:
+def _displayed(options: SolverOptions) -> Iterator[Control]:
     with ExitStack() as stack, controlled(options, _Display(stack)) as control:
         yield control
 
 
-def showing(options: Options, progress: Shows) -> AbstractContextManager[Control]:
+def showing(options: SolverOptions, progress: Shows) -> AbstractContextManager[Control]:
     if callable(progress):
         return controlled(options, progress)
     return _displayed(options) if progress else controlled(options)

@@ -10,12 +10,15 @@ from abduce import __version__
 from abduce.discovery.paths import TradeOff
 from abduce.discovery.prepare import Fit
 from abduce.files.saved import RESULT_FORMAT, condition_record
+from abduce.inference.holdout import HoldoutTest
+from abduce.inference.permutation import PermutationTest
 from abduce.problem.application import Application
 from abduce.problem.inspection import Inspection
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
 from abduce.report.route import route_record
 from abduce.report.solutions import data_notes, objective_name
+from abduce.targets.figures import Figures
 
 if TYPE_CHECKING:
     from abduce.baseline.comparison import Comparison
@@ -56,15 +59,28 @@ def subgroup_figures(subgroup: Subgroup) -> Record:
     return record
 
 
+def figures_record(figures: Figures) -> list[Record]:
+    return [
+        {
+            "name": figure.name,
+            "value": figure.value,
+            "interval": figure.interval,
+            "rows": figure.rows,
+        }
+        for figure in figures.all
+    ]
+
+
 def subgroup_record(subgroup: Subgroup) -> Record:
     pairs = zip(subgroup.conditions, subgroup.losses, strict=True)
-    exact = subgroup.problem.binding.target_weights.exact
+    exact = subgroup.problem.target.weights.exact
     return subgroup_figures(subgroup) | {
         "exact_score": str(subgroup.exact_score) if exact else None,
         "conditions": [condition_record(condition) | {"loss": loss} for condition, loss in pairs],
         "co_outcomes": subgroup.co_outcomes,
         "intent": [str(condition) for condition in subgroup.intent.conditions],
         "shortest": subgroup.shortest,
+        "figures": figures_record(subgroup.figures),
     }
 
 
@@ -91,7 +107,7 @@ def _about(problem: Problem, status: str, seconds: float) -> Record:
         "left_out": problem.cast.left_out,
         "notes": data_notes(problem.cast, problem.dropped),
         "options": problem.options.given(),
-        "seconds": problem.seconds | {"solve": seconds},
+        "seconds": {**problem.seconds, "solve": seconds},
     }
 
 
@@ -134,12 +150,19 @@ def path_record(path: TradeOff) -> Record:
     }
 
 
+def _test_record(test: PermutationTest | HoldoutTest) -> Record:
+    if isinstance(test, PermutationTest):
+        record = {"method": "permutation", "null": test.null} | asdict(test)
+        return record | {"hypothesis": test.hypothesis.hypothesis}
+    held = [asdict(own) | {"figures": figures_record(own.figures)} for own in test.subgroups]
+    return {"method": "holdout", "rows": test.rows, "subgroups": held}
+
+
 def verdict_record(verdict: "Verdict") -> Record:
     record = solution_record(verdict.solution) | _about(
         verdict.problem, verdict.status, verdict.seconds
     )
-    method = "permutation" if hasattr(verdict.test, "null") else "holdout"
-    record |= {"p_value": verdict.p_value, "test": {"method": method} | asdict(verdict.test)}
+    record |= {"p_value": verdict.p_value, "test": _test_record(verdict.test)}
     if (stable := verdict.stability) is not None:
         record["stability"] = {
             "samples": stable.samples,

@@ -7,11 +7,14 @@ import numpy as np
 from abduce.discovery.prepare import Fit
 from abduce.discovery.tuning import Tuning
 from abduce.fca.conditions import quoted
+from abduce.options.spelling import spelled
 from abduce.problem.problem import Problem
 from abduce.problem.roles import Cast
 from abduce.problem.solution import Conflict, Solution, Subgroup
 from abduce.report.blocks import Block, Grid, Text, counted, number, percent
+from abduce.report.figures import claim, figure_blocks
 from abduce.report.route import route_words
+from abduce.targets.qualities import SCORE
 
 STOPS = {"time_limit": "the time limit was reached", "interrupted": "it was interrupted"}
 
@@ -22,27 +25,11 @@ def length_words(limit: int | None) -> str:
 
 def objective_name(problem: Problem) -> str:
     """What is maximised: "score" where that is the target's plain score."""
-    options = problem.options
-    if options.quality not in ("score", "treatment"):
-        return f"{options.quality} quality"
-    return (
-        "objective"
-        if options.tikhonov or options.rasch or problem.objective is not None
-        else "score"
-    )
-
-
-def target_words(problem: Problem) -> str:
-    target = problem.binding.target
-    if problem.options.each_class or not target.binary:
-        return quoted(target.name)
-    label = quoted(target.positive) if isinstance(target.positive, str) else target.positive
-    return f"{quoted(target.name)} = {label}"
-
-
-def level(subgroup: Subgroup, value: float | None) -> str:
-    """A rate as a percentage, a mean as a number."""
-    return percent(value) if subgroup.positive is not None else number(value)
+    if problem.quality is not SCORE:
+        return f"{problem.options.subgroup.quality} quality"
+    options = problem.options.regularization
+    mixed = options.tikhonov or options.rasch or problem.objective is not None
+    return "objective" if mixed else "score"
 
 
 def finding(subgroup: Subgroup) -> str:
@@ -53,49 +40,28 @@ def finding(subgroup: Subgroup) -> str:
             if subgroup.status == "optimal"
             else "No subgroup has been found yet that beats the whole table."
         )
-    target, where = target_words(problem), subgroup.description
-    rows = f"{counted(subgroup.size, 'row')} ({percent(subgroup.size / problem.rows)} of all)"
-    if effects := subgroup.effects:
-        inside, outside = (number(effect) for effect in effects)
-        return (
-            f"In {rows}, the treatment changes {target} by {inside}, against {outside} in the "
-            f"rest. They are the rows where {where}."
-        )
-    inside, outside = level(subgroup, subgroup.inside), level(subgroup, subgroup.outside)
-    claim = (
-        f"the mean of {target} is {inside}"
-        if subgroup.positive is None
-        else f"{inside} have {target}"
-    )
-    return f"In {rows}, {claim}, against {outside} in the rest. They are the rows where {where}."
+    return claim(subgroup.figures, subgroup.size, problem.rows, subgroup.description)
 
 
 def _facts(subgroup: Subgroup) -> Iterator[tuple[str, str]]:
-    problem, options = subgroup.problem, subgroup.problem.options
-    word = "mean" if subgroup.positive is None else "rate"
+    problem, meaning = subgroup.problem, ""
     yield "rows", f"{subgroup.size:,} of {problem.rows:,} ({percent(subgroup.size / problem.rows)})"
-    yield f"{word} inside", level(subgroup, subgroup.inside)
-    yield f"{word} outside", level(subgroup, subgroup.outside)
-    if effects := subgroup.effects:
-        yield "effect inside", f"{number(effects[0])}  (treated mean less control mean)"
-        yield "effect outside", number(effects[1])
-    meaning = ""
-    if subgroup.positive is not None and not options.treatment:
-        first, second = ("positives", "negatives")[:: problem.binding.sign]
+    if problem.target.labels is not None:
+        first, second = ("positives", "negatives")[:: problem.target.sign]
         meaning = f"  (share of {first} covered, less share of {second})"
     yield "score", number(subgroup.score) + meaning
     if (name := objective_name(problem)) != "score":
         yield name, number(subgroup.objective)
-    if options.target and not options.treatment:
-        yield "WRAcc", number(subgroup.wracc)
-        if subgroup.lift is not None:
-            yield "lift", number(subgroup.lift, 2)
+    yield "WRAcc", number(subgroup.wracc)
+    if subgroup.lift is not None:
+        yield "lift", number(subgroup.lift, 2)
 
 
 def subgroup_blocks(subgroup: Subgroup, title: str) -> Iterator[Block]:
-    yield Text(f"{title} for {subgroup.direction} {target_words(subgroup.problem)}:", "heading")
+    yield Text(f"{title} for {subgroup.direction} {subgroup.problem.target.words}:", "heading")
     yield Text(subgroup.description, "description")
     yield Grid((), list(_facts(subgroup)), "<<")
+    yield from figure_blocks(subgroup.figures)
     if subgroup.conditions:
         losses = {"score lost without it": subgroup.losses}
         if quality_losses := subgroup.quality_losses:
@@ -111,7 +77,7 @@ def subgroup_blocks(subgroup: Subgroup, title: str) -> Iterator[Block]:
 
 def _scope(solution: Solution) -> str:
     problem = solution.fits[0].problem if solution.fits else solution.problem
-    bins = problem.options.bins
+    bins = problem.options.scaling.bins
     cuts = f"in up to {bins} bins a column" if bins else "at every threshold"
     over = "" if problem.table.source.is_context else f", {cuts},"
     return f"description {length_words(solution.max_conditions)}{over}"
@@ -139,14 +105,14 @@ def proof(solution: Solution) -> str:
             f"Not proven: {STOPS[solution.status]}. {found}No {scope} has a {name} above {bound}."
         )
         listed = " That bound is for the unproven entry of the list, which may have more."
-        return text + listed * (problem.options.top > 1)
+        return text + listed * (problem.options.subgroup.top > 1)
     text = f"Proven optimal: no {scope} has a higher {name}."
-    if problem.options.top > 1:
+    if problem.options.subgroup.top > 1:
         text += (
             " Each later subgroup is the best whose overlap with every earlier one is at most "
-            f"{problem.options.max_overlap:g}."
+            f"{problem.options.subgroup.max_overlap:g}."
         )
-        if len(solution.subgroups) < problem.options.top:
+        if len(solution.subgroups) < problem.options.subgroup.top:
             text += f" No further one has a positive {name}."
     if not all(subgroup.shortest for subgroup in solution.subgroups):
         text += " Only the description is not proven shortest."
@@ -228,7 +194,7 @@ def data_notes(cast: Cast, dropped: int) -> list[str]:
             f"{counted(dropped, 'row')} without an outcome "
             f"{'was' if dropped == 1 else 'were'} dropped."
         )
-    return [*notes, *cast.notes]
+    return [spelled(note) for note in (*notes, *cast.notes)]
 
 
 def note_blocks(problem: Problem) -> list[Block]:
@@ -243,7 +209,7 @@ def solution_blocks(solution: Solution) -> Iterator[Block]:
                 subgroup, f"Subgroup {place}" if several else "Best subgroup"
             )
         else:
-            about = f"{subgroup.direction.capitalize()} {target_words(subgroup.problem)}"
+            about = f"{subgroup.direction.capitalize()} {subgroup.problem.target.words}"
             yield Text(f"{about}: {finding(subgroup)} Its score is {number(subgroup.score)}.")
     for fit in solution.fits:
         yield from fit_blocks(fit)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from abduce.kernels.clock import now
-from abduce.options import Options
+from abduce.options.groups import SolverOptions
 from abduce.problem.solution import Status
 
 # Called with the task at hand, a line of detail, and the share that is done, if that is known.
@@ -21,7 +21,7 @@ TIE_EFFORT = 1_000_000_000
 
 @dataclass(frozen=True)
 class Control:
-    options: Options = field(default_factory=Options)
+    options: SolverOptions = field(default_factory=SolverOptions)
     progress: Progress | None = None
     interrupt: threading.Event = field(default_factory=threading.Event)
     deadline: float = inf
@@ -64,7 +64,7 @@ class Control:
 
 
 @contextmanager
-def controlled(options: Options, progress: Progress | None = None) -> Iterator[Control]:
+def controlled(options: SolverOptions, progress: Progress | None = None) -> Iterator[Control]:
     """A control that Ctrl-C stops at the next safe point. A second Ctrl-C stops at once."""
     control = Control(options, progress)
     in_main = threading.current_thread() is threading.main_thread()

@@ -15,13 +15,13 @@ from math import floor
 from abduce.arrays import Ints
 from abduce.errors import InputError
 from abduce.problem.linear import INFINITY, LinearProblem
-from abduce.problem.quality import Quality
 from abduce.problem.route import Route
 from abduce.problem.solution import Status
 from abduce.solvers.answer import Answer
 from abduce.solvers.control import Control
 from abduce.solvers.pipeline import optimise
 from abduce.solvers.plane import Plane, Point, Stratum
+from abduce.targets.qualities import Quality
 from abduce.targets.weights import TOLERANCE, Weights
 
 # Scores are raised by this factor before a solve looks above them, to clear the rounding noise.
@@ -63,7 +63,7 @@ class _Trace:
         return self.record * (1 + TOLERANCE / 4)
 
     def value(self, point: Point) -> float:
-        return self.quality.value(*point) if point[1] > 0 else 0.0  # type: ignore[arg-type]
+        return self.quality.value(*point) if point[1] > 0 else 0.0
 
     def under(self, score: Fraction) -> float:
         """A bound on the quality of subgroups with at most this score."""

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from abduce.errors import InputError, require
 from abduce.kernels.clock import now
-from abduce.options import Options
+from abduce.options.groups import SolverOptions
 from abduce.solvers.control import Control
 
 Shared = TypeVar("Shared")
@@ -34,7 +34,7 @@ def _batch(
 
 
 def _remote_batch(
-    task: Task[Any, Any], shared: Any, numbers: range, options: Options
+    task: Task[Any, Any], shared: Any, numbers: range, options: SolverOptions
 ) -> tuple[list[Any], float]:
     """A control holds a lock, which cannot be sent, so a worker makes its own."""
     return _batch(task, shared, numbers, Control(options))

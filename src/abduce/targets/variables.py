@@ -1,4 +1,4 @@
-"""Columns in the role of a target, a co-outcome, a treatment or case weights."""
+"""Columns in the role of an outcome, a co-outcome or case weights: a number for each row."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,20 +12,26 @@ from abduce.data.labels import TRUTHS, as_number, find
 from abduce.data.screening import suspect_codes
 from abduce.data.table import Table
 from abduce.errors import InputError, listing
-from abduce.targets.weights import Weights
+from abduce.fca.conditions import quoted
 
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """A number for each row, NaN where it is missing. A binary one is 1 where it is `positive`."""
+    """A number for each row, NaN where it is missing. A binary one is 1 where it is positive."""
 
     name: str
     values: Floats
-    positive: Any = None
+    positives: tuple[Any, ...] = ()
+    levels: tuple[str, ...] = ()  # the labels of the ranks 0, 1, 2 ... of an ordinal one
 
     @property
     def binary(self) -> bool:
-        return self.positive is not None
+        return bool(self.positives)
+
+    @property
+    def words(self) -> str:
+        labels = (quoted(own) if isinstance(own, str) else str(own) for own in self.positives)
+        return quoted(self.name) + f" = {' or '.join(labels)}" * self.binary
 
 
 def classes(column: Column) -> list[Any]:
@@ -42,13 +48,14 @@ def check_codes(column: Column, role: str, nominal: tuple[str, ...]) -> None:
         )
 
 
-def _indicator(column: Column, positive: Any) -> Variable:
-    place = find(positive, [plain(value) for value in column.values])
-    marks = (np.arange(len(column.values)) == place).astype(np.float64)
-    return Variable(column.name, column.spread(marks, np.nan), positive)
+def indicator(column: Column, positives: tuple[Any, ...]) -> Variable:
+    values = [plain(value) for value in column.values]
+    places = [find(positive, values) for positive in positives]
+    marks = np.array([place in places for place in range(len(values))], np.float64)
+    return Variable(column.name, column.spread(marks, np.nan), positives)
 
 
-def _truth(column: Column) -> Any:
+def truth(column: Column) -> Any:
     """The label that means yes, if all of them mean yes or no; else None."""
     if len(column.values) > 2:
         return None
@@ -63,47 +70,42 @@ def _truth(column: Column) -> Any:
 
 def measure(whole: Column, column: Column, role: str) -> Variable:
     """A column that is 0/1, ordinal or numeric. `whole` decides, so that all its parts agree."""
-    if (truth := _truth(whole)) is not None:
-        return _indicator(column, truth)
+    if (yes := truth(whole)) is not None:
+        return indicator(column, (yes,))
     if whole.kind not in ("numeric", "ordinal"):
         raise InputError(
             f"The {role} {column.name!r} must be 0/1, yes/no, ordinal or numeric, but holds "
             f"{listing(classes(whole))}. Give the order of its labels with --ordinal."
         )
-    return Variable(column.name, column.numbers())
+    levels = tuple(str(plain(value)) for value in whole.values) if whole.kind == "ordinal" else ()
+    return Variable(column.name, column.numbers(), levels=levels)
 
 
-def target(table: Table, name: str, positive: str | None, role: str = "target") -> Variable:
+def _value_named(table: Table, name: str, text: str) -> Any:
+    """The value of a column that a user means, by its label or by its code."""
+    labels = table.source.labels.get(name, {})
+    values = [plain(value) for value in table.whole(name).values]
+    place = find(labels.get(as_number(text), text), values)
+    if place is None and not (table.resampled and len(values) == 1):
+        raise InputError(f"The target {name!r} has no value {text!r}, only {listing(values)}.")
+    return text if place is None else values[place]
+
+
+def target(table: Table, name: str, positives: tuple[str, ...]) -> Variable:
     whole, column = table.whole(name), table.column(name)
-    if positive is not None:
-        labels = table.source.labels.get(name, {})
-        values = [plain(value) for value in whole.values]
-        place = find(labels.get(as_number(positive), positive), values)
-        if place is None and not (table.resampled and len(values) == 1):
-            raise InputError(
-                f"The {role} {name!r} has no value {positive!r}, only {listing(values)}."
-            )
-        return _indicator(column, positive if place is None else values[place])
+    if positives:
+        values = dict.fromkeys(_value_named(table, name, text) for text in positives)
+        return indicator(column, tuple(values))
     ranked = whole.kind == "numeric" or (whole.kind == "ordinal" and name in table.reading.ordinal)
-    if _truth(whole) is None and len(whole.values) > 1 and not (ranked and len(whole.values) > 2):
-        advice = "Name the one of interest with --positive, or use --each-class."
-        advice = (
-            advice if role == "target" else "It must be 0/1, yes/no, or have one arm named control."
+    if truth(whole) is None and len(whole.values) > 1 and not (ranked and len(whole.values) > 2):
+        by_rank = " To count them by rank, name the column with --ordinal." * whole.ordered
+        raise InputError(
+            f"The target {name!r} has the values {listing(classes(whole))}. Name those of interest "
+            f"with --positive, or use --each-class.{by_rank * (len(whole.values) > 2)}"
         )
-        raise InputError(f"The {role} {name!r} has the values {listing(classes(whole))}. {advice}")
     if len(whole.values) == 1:
-        return _indicator(column, plain(whole.values[0]))
-    return measure(whole, column, role)
-
-
-def treatment(table: Table, name: str) -> Variable:
-    """0/1 or yes/no, or two labels of which one is the control arm's usual name."""
-    arms = classes(table.whole(name))
-    treated = [
-        arm for arm in arms if str(arm).casefold() not in ("control", "placebo", "untreated")
-    ]
-    named = len(arms) == 2 and len(treated) == 1
-    return target(table, name, str(treated[0]) if named else None, "treatment")
+        return indicator(column, (plain(whole.values[0]),))
+    return measure(whole, column, "target")
 
 
 def complete_numbers(table: Table, name: str, role: str) -> Floats:
@@ -114,23 +116,3 @@ def complete_numbers(table: Table, name: str, role: str) -> Floats:
         place = table.place(int(column.observed.argmin()))
         raise InputError(f"The {role} {name!r} lack a value at {place}.")
     return column.numbers()
-
-
-def case_weights(table: Table, name: str | None) -> Weights:
-    if name is None:
-        return Weights(np.ones(table.rows, np.int64))
-    values = complete_numbers(table, name, "case weights")
-    if values.min() < 0:
-        row = int((values < 0).argmax())
-        raise InputError(
-            f"The case weights {name!r} are negative at {table.place(row)}: {values[row]:g}."
-        )
-    return Weights.of(values)
-
-
-def treatment_contrast(outcome: Floats, treated: Floats, cases: Weights) -> Floats:
-    """(y - mean y)(t/p - (1-t)/(1-p)) times the weights of both arms: whole numbers if y is."""
-    weights = cases.whole.astype(np.float64)
-    total = weights.sum()
-    product: Floats = (total * outcome - weights @ outcome) * (total * treated - weights @ treated)
-    return product

@@ -10,12 +10,12 @@ from abduce.data.readers import binary, contexts, labelled
 from abduce.data.readers.delimited import read_delimited
 from abduce.data.table import Source, header
 from abduce.errors import InputError, listing
-from abduce.options import Options
+from abduce.options.groups import FileOptions
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read_cells(path: Path, options: Options) -> Source:
+def read_cells(path: Path, options: FileOptions) -> Source:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if options.sheet and suffix not in _WORKBOOKS:
         raise InputError(f"--sheet is for workbooks, and {path} is none.")
@@ -71,7 +71,7 @@ def _joined(source: Source, other: Source) -> Source:
     )
 
 
-def read_source(path: Path, options: Options) -> Source:
+def read_source(path: Path, options: FileOptions) -> Source:
     source = read_cells(path, options)
     if options.join:
         return _joined(

@@ -1,0 +1,57 @@
+"""A subgroup's figures as a table for a paper, and as a sentence."""
+
+from collections.abc import Iterator
+from math import floor, log10
+
+from abduce.report.blocks import Block, Grid, Text, counted, percent
+from abduce.targets.figures import Figure, Figures
+
+
+def _number(figure: Figure, value: float) -> str:
+    """One of a figure's numbers, to the digits that its interval supports."""
+    if figure.unit == "share":
+        return percent(value)
+    if figure.unit == "points":
+        return f"{100 * value:+.1f}"
+    size = abs(figure.value or value) / 10
+    if figure.interval and figure.unit != "ratio":
+        size = (figure.interval[1] - figure.interval[0]) / 2 or size
+    places = 1 - floor(log10(size)) if size else 0
+    if not -9 < places < 9:
+        return f"{value:.3g}"
+    return f"{round(value, max(places, 0)) + 0.0:,.{max(places, 0)}f}"
+
+
+def value_words(figure: Figure) -> str:
+    if figure.value is None:
+        return "-"
+    return _number(figure, figure.value) + " points" * (figure.unit == "points")
+
+
+def interval_words(figure: Figure) -> str:
+    return " to ".join(_number(figure, end) for end in figure.interval or ()) or "-"
+
+
+def figure_blocks(figures: Figures) -> Iterator[Block]:
+    lines = [
+        (
+            f.name,
+            value_words(f),
+            interval_words(f),
+            "" if f.rows is None else f"{f.rows:,}",
+            f.remark,
+        )
+        for f in figures.all
+    ]
+    width = 4 + any(figure.remark for figure in figures.all)
+    header = ("", "estimate", "95% interval", "rows", "")
+    yield Grid(header[:width], [line[:width] for line in lines], "<>>><"[:width])
+    yield from (Text(remark, "note") for remark in figures.remarks)
+
+
+def claim(figures: Figures, size: int, rows: int, description: str, kind: str = "row") -> str:
+    inside = figures.claim.format(value_words(figures.inside))
+    return (
+        f"In {counted(size, kind)} ({percent(size / rows)} of all), {inside}, against "
+        f"{value_words(figures.outside)} in the rest. They are the rows where {description}."
+    )

@@ -1,0 +1,41 @@
+"""The targets, and which of them the options ask for."""
+
+import numpy as np
+
+from abduce.arrays import Mask
+from abduce.data.table import Table
+from abduce.errors import InputError
+from abduce.options.groups import QuestionOptions
+from abduce.targets.design import Design
+from abduce.targets.outcome import Outcome
+from abduce.targets.row_weights import RowWeights
+from abduce.targets.target import Target
+from abduce.targets.trial import Trial
+
+# Each builds on the last one before it that is asked for.
+TARGETS: list[type[Target]] = [Outcome, RowWeights, Trial]
+
+
+def asked_for(options: QuestionOptions) -> list[type[Target]]:
+    return [kind for kind in TARGETS if kind.columns(options)]
+
+
+def target_columns(options: QuestionOptions) -> list[tuple[str, str]]:
+    """The columns that the question is about, each with its role. The outcome comes first."""
+    return [column for kind in TARGETS for column in kind.columns(options)]
+
+
+def usable_rows(table: Table, options: QuestionOptions) -> Mask:
+    rows = np.ones(len(table.source.frame), bool)
+    for kind in asked_for(options):
+        rows &= kind.usable(table, options)
+    return rows
+
+
+def target_of(table: Table, options: QuestionOptions) -> Target:
+    design, target = Design(table, options), None
+    for kind in asked_for(options):
+        target = kind(design, target)
+    if target is None:
+        raise InputError("Name the outcome with --target.")
+    return target

@@ -1,0 +1,151 @@
+"""The seam for kinds of question. Nothing outside a target's file asks which target it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from abduce.arrays import Floats, Mask
+from abduce.data.table import Table
+from abduce.errors import InputError
+from abduce.fca.conditions import quoted
+from abduce.options.groups import Options, QuestionOptions
+from abduce.targets.design import Design
+from abduce.targets.estimates import Estimate
+from abduce.targets.figures import Figures, Means
+from abduce.targets.variables import Variable
+from abduce.targets.weights import Weights, contrast
+
+
+@dataclass(frozen=True)
+class Null:
+    """A hypothesis under which the cells of some columns may be permuted."""
+
+    name: str
+    moved: tuple[str, ...]
+    hypothesis: str
+    meaning: str  # what rejecting it shows
+    fixed: tuple[str, ...] = ()  # cells move only between rows that agree in these columns
+
+
+class Target(ABC):
+    """A question on the rows of one table. Every resample gets a new one, and so is refitted.
+
+    A target may build on `inner`: the one that the options ask for before it in the catalogue.
+    """
+
+    def __init__(self, design: Design, inner: "Target | None") -> None:
+        self.design, self.table, self.options = design, design.table, design.options
+        self.sign = -1 if self.options.direction == "low" else 1
+        self._inner = inner
+
+    # Before there is a table.
+
+    @staticmethod
+    @abstractmethod
+    def columns(options: QuestionOptions) -> list[tuple[str, str]]:
+        """Its own columns, each with its role. Empty, unless the options ask for this target."""
+
+    @staticmethod
+    def clashes(options: Options) -> Iterable[str]:
+        """Why it does not combine with the other options."""
+        return ()
+
+    @classmethod
+    def usable(cls, table: Table, options: QuestionOptions) -> Mask:
+        """The rows that it can use, of all in the table's source."""
+        observed = [table.whole(name).observed for name, _ in cls.columns(options)]
+        return np.logical_and.reduce(observed)  # type: ignore[no-any-return]
+
+    # From rows to weights.
+
+    @property
+    def inner(self) -> "Target":
+        if self._inner is None:
+            raise InputError("Name the outcome with --target.")
+        return self._inner
+
+    @property
+    def outcome(self) -> Variable:
+        """The outcome as it was recorded."""
+        return self.inner.outcome
+
+    @property
+    @abstractmethod
+    def response(self) -> Floats:
+        """The number for each row whose mean should be high in the subgroup, in its own units."""
+
+    @property
+    def labels(self) -> Mask | None:
+        """The rows to be covered, if the question is about the rate of a 0/1 outcome."""
+        return None
+
+    @property
+    def centred(self) -> bool:
+        """Whether the weights compare rows with their mean, so that the whole table scores 0."""
+        return True
+
+    def check(self) -> None:
+        """Raise now what would go wrong later."""
+        if not self.weights.mass and not self.table.resampled:
+            raise InputError(
+                f"The target {self.outcome.name!r} is constant, so no subgroup can differ from "
+                "the rest."
+            )
+
+    def weights_among(self, cases: Weights) -> Weights:
+        """The weights w, if the rows count by `cases`. A score is their sum over a subgroup."""
+        return contrast(self.sign * self.response, cases) or Weights(0 * cases.whole)
+
+    @cached_property
+    def weights(self) -> Weights:
+        return self.weights_among(self.design.cases)
+
+    def excess(self, cases: Weights) -> float:
+        """What a score of 1 is in the response's units: the sum of the positive d (v - mean)."""
+        shares, values = cases.floats(), self.response
+        # A second centring restores the digits lost to very heavy rows.
+        for _ in range(2):
+            values = values - shares @ values / (shares.sum() or 1)
+        return float(shares @ np.maximum(values, 0))
+
+    # A subgroup's figures.
+
+    @property
+    def words(self) -> str:
+        """What is high or low, such as "vote = Dole"."""
+        return quoted(self.outcome.name) if self.options.each_class else self.outcome.words
+
+    @property
+    def means(self) -> Means:
+        return Means(self.outcome, self.design)
+
+    @abstractmethod
+    def figures(self, rows: Mask) -> Figures:
+        """Of these rows, and of the others."""
+
+    def effects(self, rows: Mask) -> tuple[float | None, float | None] | None:
+        """If the question is about an effect: its size in these rows, and in the others."""
+        return None
+
+    def lift(self, rows: Mask) -> float | None:
+        """Inside over overall, where that means something."""
+        return None
+
+    # Tests.
+
+    @abstractmethod
+    def test(self, rows: Mask) -> tuple[str, Estimate]:
+        """A quantity and its one-sided test, for a subgroup that was fixed without these rows."""
+
+    @property
+    def null(self) -> Null | None:
+        """The hypothesis of its permutation test, or None if only a hold-out test is valid."""
+        return None
+
+    @property
+    def balanced_by(self) -> tuple[Floats, ...]:
+        """What a random split keeps alike in its parts, the most important last."""
+        return (self.outcome.values,)
