@@ -38,6 +38,13 @@ def test_a_step_is_compiled_once_for_all_integers(files):
     assert doubled.signatures == [(numba.int64,)], "numba no longer calls get_call_template"
 
 
+def test_a_step_gets_no_machine_code_of_its_own(files):
+    assert kernel(total)(np.array([5], np.int16)) == 14
+    [result] = doubled.overloads.values()
+    address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+    assert not address, "numba no longer finishes a library in _finalize_final_module"
+
+
 def test_kernels_count_no_references(files):
     passed_on = kernel(lambda numbers: total_of(numbers[1:]))
     assert passed_on(np.arange(3)) == 3

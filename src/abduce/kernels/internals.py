@@ -9,10 +9,11 @@ import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numba
-from numba.core import caching, compiler, event, serialize, types
+from numba.core import caching, codegen, compiler, event, serialize, types
 
 from abduce.kernels import child, store
 from abduce.kernels.fingerprint import fingerprint
@@ -28,9 +29,32 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
     return numba.njit(**_ALWAYS, **options)(function)
 
 
+class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only ever inlined. It is optimised and assembled as part of each kernel."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        # numba ends by storing an address in the machine code, of which there is none.
+        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
+class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
     """One that Python cannot call, that LLVM inlines, and that takes all integers as int64."""
-    dispatcher = compiled(function, no_cpython_wrapper=True, forceinline=True)
+    dispatcher = compiled(
+        function, no_cpython_wrapper=True, forceinline=True, pipeline_class=_StepCompiler
+    )
     resolve = dispatcher.get_call_template
 
     # Left alone, numba compiles the function anew for each integer type and each constant.
