@@ -16,7 +16,8 @@ from abduce.packed import layout, sets
 from abduce.problem.linear import INFINITY
 from abduce.solvers.control import Control
 from abduce.solvers.search.even import share_evenly
-from abduce.solvers.search.explorer import Explorer, _new_work
+from abduce.solvers.search.explorer import Explorer
+from abduce.solvers.search.node import Node, OpenChains, new_workspace
 
 
 def generated(random):
@@ -104,8 +105,8 @@ def test_a_node_keeps_a_best_description_within_its_bound(block, monkeypatch):
 
 
 @numba.njit(_nrt=False)
-def shared_evenly(held, forms, work, node, span, need):
-    return share_evenly(held, forms, work, node, span, need)[0]
+def shared_evenly(held, forms, work, node, opened, need):
+    return share_evenly(held, forms, work, node, opened, need)[0]
 
 
 @pytest.mark.parametrize("stored", [255, 3])
@@ -118,7 +119,7 @@ def test_even_shares_are_never_tighter_than_their_definition(stored, monkeypatch
         random = np.random.default_rng(seed)
         linear = replace(generated(random), constraints=())
         whole, weights = layout.pack_problem(linear, 1), linear.objective.whole
-        work, level, chains = _new_work(whole), whole.sets.level, range(linear.context.size)
+        work, level, chains = new_workspace(whole), whole.sets.level, range(linear.context.size)
         depths = np.array([linear.context.depths(chain) for chain in chains])
         for _ in range(10):
             node = random_node(whole, random)
@@ -143,8 +144,8 @@ def test_even_shares_are_never_tighter_than_their_definition(stored, monkeypatch
             in_slots = outer[whole.rows] & (whole.rows >= 0)
             work.outer[:] = np.packbits(in_slots, bitorder="little").view(np.uint64)
             work.values[0], work.open[: len(listed)], left = value, listed, node.copy()
-            span = len(sure), len(listed), 1
-            found = shared_evenly(whole.sets, whole.forms, work, left, span, need)
+            opened = OpenChains(len(sure), len(listed), 1)
+            found = shared_evenly(whole.sets, whole.forms, work, Node(*left), opened, need)
             assert found >= bound // 6
             for chain, net in nets.items():
                 kept = node[0, chain] + np.flatnonzero(net >= peaks[chain] - (bound - 6 * need))

@@ -26,8 +26,3 @@ def kernel(function: F) -> F:
 def step(function: F) -> F:
     """Compile a function that only kernels call, into its callers. Integers arrive as int64."""
     return cast(F, inlined(function))
-
-
-def phase(function: F) -> F:
-    """A long step with one caller. It is merged into that first, and so optimised once less."""
-    return cast(F, compiled(function, inline="always"))

@@ -1,4 +1,10 @@
-"""A linear problem laid out for the warm start and the search."""
+"""A linear problem laid out for the warm start and the search.
+
+Rows sit at *slots* in the order of their weights in the objective. Each sign starts a new vector,
+and each class of similar weights a new word; the slots between are empty (.):
+
+    slots   | 1 1 1 . | 4 4 5 . | . . . . || 0 0 . . |-2 -2 -2 . |
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,24 +14,27 @@ import numpy as np
 from abduce.arrays import Bits, Codes, Ints, Mask
 from abduce.kernels import bits
 from abduce.kernels.jit import kernel, unsigned
-from abduce.packed.forms import MOST_PLANES, Forms, fill_planes, place_weights
+from abduce.kernels.structs import Structs
+from abduce.packed.forms import FlagPart, Forms, Side
 from abduce.packed.levels import protected_chains, useful_levels
+from abduce.packed.planes import MOST_PLANES, fill_planes, place_weights
 from abduce.packed.sets import ALL, Sets, pack
-from abduce.problem.linear import INFINITY, Candidate, Inequality, LinearProblem
+from abduce.problem.linear import INFINITY, Candidate, Flag, Inequality, LinearProblem
 
 # Real weights fall into about this many classes a side, each starting a new word.
 _CLASSES = 32
 _VECTOR = 64 * bits.LANES
 
 
-class Rules(NamedTuple):
-    """What the kernels know of the problem beside its sets and forms."""
+class Criteria(NamedTuple):
+    """When one description beats another, and when it dominates another."""
 
     limit: int  # on the number of conditions
     prefer_short: bool  # whether fewer conditions win a tie
     counted: bool  # whether a condition costs anything
-    tolerance: int
-    signed: Bits  # the wanted rows, and the unwanted rows
+    tolerance: int  # objectives this close are a tie
+    wanted: Bits  # the rows that some form weighs positively
+    unwanted: Bits  # the rows that some form weighs negatively
     protected: Mask  # [chain]: exempt from dominance
 
 
@@ -35,7 +44,7 @@ class Packed:
     rows: Codes  # [slot]: its row, or -1
     sets: Sets
     forms: Forms
-    rules: Rules
+    criteria: Criteria
     ranges: Codes
 
     @property
@@ -74,19 +83,20 @@ def _part_by_sign(objective: Ints, laid: Codes) -> tuple[int, int, bool]:
 
     Returns how many are positive, where the others start, and whether each side has one weight.
     """
-    count, most, least, between = 0, objective[0], objective[0], False
+    count, most, least, even = 0, objective[0], objective[0], True
     for row in range(objective.size):
         count += objective[row] > 0
         most, least = max(most, objective[row]), min(least, objective[row])
     for row in range(objective.size):
-        between |= objective[row] != (most if objective[row] > 0 else least)
-    left, start = 0, count + -count % _VECTOR
-    right = start
+        even &= objective[row] == (most if objective[row] > 0 else least)
+    start = count + -count % _VECTOR
+    left, right = 0, start
     for row in range(objective.size):
+        # Signs come in no order, so sums are quicker than a branch.
         positive = objective[row] > 0
         laid[unsigned(left if positive else right)] = row
         left, right = left + positive, right + (not positive)
-    return count, start, not between
+    return count, start, even
 
 
 def lay_out(objective: Ints) -> Codes:
@@ -109,39 +119,47 @@ def _padded(rows: Codes, multiple: int) -> Codes:
     return np.concatenate((rows, np.full(-len(rows) % multiple, -1, np.int32)))
 
 
-def _forms(rows: list[Inequality], sets: Sets, laid: Codes) -> tuple[Forms, Bits]:
-    """The forms; and the wanted rows, with the unwanted ones."""
-    count, planes = len(rows), 2 + 2 * MOST_PLANES * (len(rows) - 1)
-    block = bits.empty_sets(2 + 2 * planes + 64 * count, sets.table.shape[1])
-    signed, masks, numbers = block[:2], block[2 : 2 + planes], block[2 + planes :].view(np.int64)
-    weights = numbers[planes:].reshape(count, -1)
-    flags = list(dict.fromkeys(flag for row in rows for flag in row.flags))
-    terms = [[*(row.flags.get(flag, 0) for flag in flags), row.per_condition] for row in rows]
+def _flag_parts(flags: list[Flag], sets: Sets) -> Structs:
+    """The flags' ranges of levels, as ranges of cuts."""
     parts = []
     for index, flag in enumerate(flags):
         for chain, low, high in flag:
             start = sets.first[chain]
             own = sets.level[start : sets.first[chain + 1]]
-            least, past = start + np.searchsorted(own, [low, high + 1])
-            parts.append((index, chain, least, past - 1))
+            lowest, past = start + np.searchsorted(own, [low, high + 1])
+            parts.append((index, chain, lowest, past - 1))
+    return np.array(parts, FlagPart.dtype)
+
+
+def _forms(rows: list[Inequality], sets: Sets, laid: Codes) -> tuple[Forms, Bits, Bits]:
+    """The forms, the wanted rows and the unwanted rows."""
+    count, planes = len(rows), 2 + 2 * MOST_PLANES * (len(rows) - 1)
+    block = bits.empty_sets(2 + 2 * planes + 64 * count, sets.table.shape[1])
+    wanted, unwanted, masks = block[0], block[1], block[2 : 2 + planes]
+    numbers = block[2 + planes :].view(np.int64)
+    weights = numbers[planes:].reshape(count, -1)
+    flags = list(dict.fromkeys(flag for row in rows for flag in row.flags))
     masses = [
-        place_weights(row.rows, laid, weights[form]) + sum(map(abs, terms[form])) + 1.0
+        place_weights(row.rows, laid, weights[form])
+        + sum(map(abs, [*row.flags.values(), row.per_condition]))
+        + 1.0
         for form, row in enumerate(rows)
     ]
     forms = Forms(
-        weights,
-        np.array([row.floor for row in rows], np.int64),
-        np.array(masses),
-        np.ones(count, bool),
-        np.zeros(2 * count + 1, np.int64),
-        masks,
-        numbers[:planes],
-        np.zeros((2 * count, 3), np.int64),
-        np.array(terms, np.int64),
-        np.array(parts, np.int64).reshape(-1, 4),
+        weights=weights,
+        floor=np.array([row.floor for row in rows], np.int64),
+        mass=np.array(masses),
+        exact=np.ones(count, bool),
+        loss=Side.zeros(count),
+        gain=Side.zeros(count),
+        mask=masks,
+        unit=numbers[:planes],
+        per_condition=np.array([row.per_condition for row in rows], np.int64),
+        per_flag=np.array([[row.flags.get(flag, 0) for flag in flags] for row in rows], np.int64),
+        parts=_flag_parts(flags, sets),
     )
-    fill_planes(forms, sets.table[ALL], signed)
-    return forms, signed
+    fill_planes(forms, sets.table[ALL], wanted, unwanted)
+    return forms, wanted, unwanted
 
 
 def pack_problem(problem: LinearProblem, need: int = -INFINITY, dominance: bool = True) -> Packed:
@@ -150,15 +168,16 @@ def pack_problem(problem: LinearProblem, need: int = -INFINITY, dominance: bool 
     context, objective = problem.context, problem.objective
     rows, laid = [problem.reaching(need), *problem.constraints], lay_out(objective.whole)
     sets = pack(context, *useful_levels(problem, need, dominance), laid)
-    forms, signed = _forms(rows, sets, laid)
+    forms, wanted, unwanted = _forms(rows, sets, laid)
     limit = problem.max_conditions
-    rules = Rules(
-        context.size if limit is None else min(limit, context.size),
-        limit is not None,
-        limit is not None or any(row.per_condition for row in rows),
-        objective.tolerance,
-        signed,
-        protected_chains(problem),
+    criteria = Criteria(
+        limit=context.size if limit is None else min(limit, context.size),
+        prefer_short=limit is not None,
+        counted=limit is not None or any(row.per_condition for row in rows),
+        tolerance=objective.tolerance,
+        wanted=wanted,
+        unwanted=unwanted,
+        protected=protected_chains(problem),
     )
     ranges = np.array([sets.first[:-1], sets.first[1:] - 1], np.int32)
-    return Packed(problem, laid, sets, forms, rules, ranges)
+    return Packed(problem, laid, sets, forms, criteria, ranges)

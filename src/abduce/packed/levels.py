@@ -4,6 +4,10 @@ A row is *wanted* if some form weighs it positively, and *unwanted* if some form
 negatively; under a floor it can be both. A level whose last step drops no unwanted row is no
 better than the level before. One whose next step drops no wanted row is no better than the next.
 Neither move adds a condition, so both hold under a length limit.
+
+    the step to level    1    2    3    4    5
+    drops (+ wanted)     -    -    +   + -   +
+    chosen                    2         4
 """
 
 from collections.abc import Sequence
@@ -11,19 +15,28 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from abduce.arrays import Ints, Mask
+from abduce.arrays import Codes, Ints, Mask
 from abduce.fca.context import AT_MOST, EQUAL, Chains, depth
-from abduce.kernels.jit import kernel, unsigned
+from abduce.kernels.jit import kernel, step, unsigned
+from abduce.kernels.structs import CStruct, Structs
 from abduce.problem.linear import LinearProblem
 
 WANTED, UNWANTED = 1, 2
 _FEW_BINS, _MANY_ROWS = 64, 1000
+_MISSING = 0
+
+
+class _Bin(CStruct):
+    """The rows of a column that have one code. Code c is at c + 1, after the missing cells."""
+
+    weight: int  # their positive weight in the objective
+    signs: int  # WANTED | UNWANTED, as far as there are such rows
 
 
 @kernel
 def _add_signs(weights: Ints, signs: NDArray[np.uint8]) -> None:
     for row in range(signs.size):
-        signs[row] |= WANTED * (weights[row] > 0) + UNWANTED * (weights[row] < 0)
+        signs[row] |= (WANTED if weights[row] > 0 else 0) | (UNWANTED if weights[row] < 0 else 0)
 
 
 def row_signs(weights: Sequence[Ints]) -> NDArray[np.uint8]:
@@ -42,6 +55,61 @@ def protected_chains(problem: LinearProblem) -> Mask:
     return protected
 
 
+@step
+def _fill_bins(
+    codes: Codes, objective: Ints, signs: NDArray[np.uint8], bins: Structs
+) -> tuple[int, int]:
+    """Sum up a column. Returns its positive weight, and how many of its bins hold unwanted rows."""
+    # Large bins nearly all hold rows of both kinds, and are taken to without a count.
+    large = bins.size - 1 <= _FEW_BINS and codes.size >= _MANY_ROWS
+    for place in range(bins.size):
+        bins[place].weight, bins[place].signs = 0, WANTED | UNWANTED if large else 0
+    if not large:
+        for row in range(codes.size):
+            own = bins[unsigned(codes[row] + 1)]
+            own.weight += max(objective[row], 0)
+            own.signs |= signs[row]
+    weight, unwanted = 0, 0
+    for place in range(bins.size):
+        weight += bins[place].weight
+        if bins[place].signs & UNWANTED:
+            unwanted += 1
+    return weight, unwanted
+
+
+@step
+def _nominal_drops(
+    operator: int, value: int, bins: Structs, weight: int, unwanted: int
+) -> tuple[int, bool]:
+    """The positive weight that == or != drops, and whether it drops any unwanted row."""
+    own, missing = bins[value + 1], bins[_MISSING]
+    if operator == EQUAL:
+        return weight - own.weight, unwanted > (1 if own.signs & UNWANTED else 0)
+    return own.weight + missing.weight, (own.signs | missing.signs) & UNWANTED != 0
+
+
+@step
+def _choose_ordered(
+    operator: int, top: int, bins: Structs, protected: bool, budget: int, chosen: Ints
+) -> int:
+    """Put the useful levels above 0 of a chain of > or <= in `chosen`. Returns their number."""
+    count, lost, wanted_since = 0, bins[_MISSING].weight, False
+    for level in range(1, top + 1):
+        # `depth` is its own inverse, so this is the bin that the step to this level drops.
+        dropped = bins[depth(operator, 0, bins.size - 1, level - 1) + 1]
+        signs = dropped.signs | (bins[_MISSING].signs if level == 1 else 0)
+        lost += dropped.weight
+        if lost > budget:
+            break
+        wanted_since |= signs & WANTED != 0
+        if signs & UNWANTED or protected:
+            # With nothing wanted dropped since the last chosen level, this one replaces it.
+            if wanted_since or protected or count == 0:
+                count += 1
+            chosen[count - 1], wanted_since = level, False
+    return count
+
+
 @kernel
 def _choose(
     chains: Chains,
@@ -49,54 +117,26 @@ def _choose(
     signs: NDArray[np.uint8],
     protected: Mask,
     budget: int,
-    tally: Ints,
+    room_for_bins: Structs,
     first: Ints,
     chosen: Ints,
 ) -> None:
-    """Choose the undominated levels that drop at most `budget` of the positive weight.
-
-    tally[code + 1] holds a bin's positive weight, shifted past its rows' signs.
-    """
-    count, positive, wanted, unwanted = 0, 0, 0, 0
+    """Choose the undominated levels that drop at most `budget` of the positive weight."""
+    count, weight, unwanted = 0, 0, 0
     for chain in range(protected.size):
-        column, operator = chains.column[chain], chains.operator[chain]
-        bins = chains.bins[column]
+        column, operator, top = chains.column[chain], chains.operator[chain], chains.top[chain]
+        bins = room_for_bins[: chains.bins[column] + 1]
         if chain == 0 or column != chains.column[chain - 1]:
-            codes = chains.codes[column]
-            # Large bins nearly all hold rows of both kinds, and are taken to without a count.
-            counted = bins > _FEW_BINS or codes.size < _MANY_ROWS
-            tally[: bins + 1] = 0 if counted else WANTED | UNWANTED
-            for row in range(codes.size if counted else 0):
-                place = unsigned(codes[row] + 1)
-                tally[place] = (tally[place] + (max(objective[row], 0) << 2)) | signs[row]
-            positive, unwanted = 0, 0
-            for place in range(bins + 1):
-                positive += tally[place] >> 2
-                unwanted += tally[place] >> 1 & 1
+            weight, unwanted = _fill_bins(chains.codes[column], objective, signs, bins)
         first[chain], chosen[count] = count, 0
         count += 1
-        if operator > AT_MOST:
-            own = tally[chains.value[chain] + 1]
-            if operator == EQUAL:
-                lost, drops = positive - (own >> 2), unwanted - (own >> 1 & 1)
-            else:
-                lost, drops = (own >> 2) + (tally[0] >> 2), (own | tally[0]) & UNWANTED
-            if chains.top[chain] and lost <= budget and (drops or protected[chain]):
+        if operator <= AT_MOST:
+            count += _choose_ordered(operator, top, bins, protected[chain], budget, chosen[count:])
+        elif top:
+            lost, helps = _nominal_drops(operator, chains.value[chain], bins, weight, unwanted)
+            if lost <= budget and (helps or protected[chain]):
                 chosen[count] = 1
                 count += 1
-            continue
-        lost, wanted = 0, WANTED
-        for level in range(1, chains.top[chain] + 1):
-            block = tally[depth(operator, 0, bins, level - 1) + 1]
-            missing = tally[0] if level == 1 else 0
-            lost += (block >> 2) + (missing >> 2)
-            if lost > budget:
-                break
-            wanted |= (block | missing) & WANTED
-            if (block | missing) & UNWANTED or protected[chain]:
-                # With nothing wanted dropped since the last chosen level, this one replaces it.
-                count += wanted or protected[chain]
-                chosen[count - 1], wanted = level, 0
     first[protected.size] = count
 
 
@@ -110,7 +150,7 @@ def useful_levels(problem: LinearProblem, need: int, dominance: bool = True) -> 
     protected = protected_chains(problem) if dominance else np.ones(context.size, bool)
     first = np.empty(context.size + 1, np.int64)
     chosen = np.empty(context.conditions + context.size, np.int64)
-    tally = np.empty(context.most_bins + 1, np.int64)
+    bins = _Bin.zeros(context.most_bins + 1)
     budget = problem.ceiling() - need
-    _choose(context.chains, problem.objective.whole, signs, protected, budget, tally, first, chosen)
+    _choose(context.chains, problem.objective.whole, signs, protected, budget, bins, first, chosen)
     return first, chosen[: first[-1]].copy()

@@ -1,7 +1,12 @@
 """The row sets of a context's conditions, in memory that grows with rows x columns.
 
 A chain stores a bitset for a bounded number of its levels. Any other level is the last stored
-one before it, less a short stretch of the chain's rows in the order in which it drops them.
+one before it, less a short stretch of the chain's rows in the order in which it drops them. With a
+stride of 3, cut 5 is the set S3 less the rows f, g and h:
+
+    cut      0     1     2     3     4     5     6
+    stored  ALL   ALL   ALL    S3    S3    S3    S6
+    order         a b    c    d e    f    g h    i      (what each cut is the first to drop)
 """
 
 from typing import NamedTuple
@@ -20,8 +25,9 @@ from abduce.kernels.jit import kernel, step, unsigned
 FEWEST_STORED, MOST_STORED, BUDGET_BYTES = 64, 255, 2**25
 
 ALL, NONE, _OBSERVED = range(3)
-# A byte tells so many codes apart, from 2 on. 0 is a missing cell, and 1 any other code.
+# A *rank* is a byte for each slot. It tells so many codes apart; all others share one rank.
 _CODES_AT_ONCE = 254
+_MISSING_RANK, _OTHER_RANK, _FIRST_RANK, _LAST_RANK = 0, 1, 2, 255
 
 
 class Sets(NamedTuple):
@@ -67,11 +73,12 @@ def grain(sets: Sets, chain: int, low: int, high: int) -> int:
 
 
 @step
-def snap(sets: Sets, chain: int, cut: int, low: int, step_: int) -> int:
+def snap(sets: Sets, chain: int, cut: int, low: int, size: int) -> int:
     """The last cut of this grain up to `cut`, or the next one if that is not above `low`."""
-    if step_ > 1:
-        cut -= (cut - sets.first[chain]) % step_
-        cut += step_ * (cut <= low)
+    if size > 1:
+        cut -= (cut - sets.first[chain]) % size
+        if cut <= low:
+            cut += size
     return cut
 
 
@@ -89,6 +96,7 @@ def extent(sets: Sets, out: Bits, cuts: Codes) -> int:
 
 @step
 def keeps_all(sets: Sets, rows: Bits, cut: int) -> bool:
+    """Whether the cut drops none of the rows."""
     kept = sets.table[sets.stored[cut]]
     for word in range(0, rows.size, bits.LANES):
         if bits.count_outside(rows, kept, word, word + bits.LANES):
@@ -117,19 +125,23 @@ def _rank_slots(codes: Codes, scratch: _Scratch) -> None:
 
 @step
 def _list_drops(codes: Codes, sets: Sets, chain: int, place: int, scratch: _Scratch) -> None:
-    """Sort the slots into `order`, from `place` on, by the cut that drops them."""
+    """Sort the slots into `order`, from `place` on, by the cut that drops them: a counting sort."""
     rows, cut_of, cursor, low = scratch.rows, scratch.cut_of, scratch.cursor, sets.first[chain]
     cursor[: sets.first[chain + 1] - low] = 0
     for row in rows:
-        cursor[cut_of[codes[row] + 1]] += row >= 0
+        if row >= 0:
+            cursor[unsigned(cut_of[unsigned(codes[unsigned(row)] + 1)])] += 1
+    begin = place
     for cut in range(low, sets.first[chain + 1]):
-        sets.end[cut], dropped = place, cursor[cut - low]
-        cursor[cut - low] = place
+        if cut > low and sets.stored[cut] != sets.stored[cut - 1]:
+            begin = place
+        sets.begin[cut], sets.end[cut] = begin, place
+        dropped, cursor[cut - low] = cursor[cut - low], place
         place += dropped
     for slot in range(rows.size):
         if rows[slot] >= 0:
-            index = cut_of[codes[rows[slot]] + 1]
-            sets.order[cursor[index]] = slot
+            index = unsigned(cut_of[unsigned(codes[unsigned(rows[slot])] + 1)])
+            sets.order[unsigned(cursor[index])] = slot
             cursor[index] += 1
 
 
@@ -139,7 +151,9 @@ def _map_codes(chains: Chains, sets: Sets, chain: int, scratch: _Scratch) -> Non
     bins, low = chains.bins[chains.column[chain]], sets.first[chain]
     cut = scratch.cut_of[0] = scratch.rank_of[0] = 0
     for level in range(bins):
-        cut += low + cut + 1 < sets.first[chain + 1] and sets.level[low + cut + 1] == level
+        following = low + cut + 1
+        if following < sets.first[chain + 1] and sets.level[following] == level:
+            cut += 1
         code = depth(chains.operator[chain], 0, bins, level)
         scratch.cut_of[code + 1], scratch.rank_of[code + 1] = cut, cut // sets.stride[chain]
 
@@ -147,53 +161,82 @@ def _map_codes(chains: Chains, sets: Sets, chain: int, scratch: _Scratch) -> Non
 @step
 def _map_batch(bins: int, batch: int, scratch: _Scratch) -> None:
     """Rank one batch of a column's codes in their order."""
-    scratch.rank_of[0] = 0
+    scratch.rank_of[0] = _MISSING_RANK
     for code in range(bins):
         own = code - batch * _CODES_AT_ONCE
-        scratch.rank_of[code + 1] = own + 2 if 0 <= own < _CODES_AT_ONCE else 1
+        scratch.rank_of[code + 1] = _FIRST_RANK + own if 0 <= own < _CODES_AT_ONCE else _OTHER_RANK
+
+
+@step
+def _fill_all(sets: Sets, scratch: _Scratch) -> None:
+    """The set of the slots that hold a row."""
+    everyone, ranks = sets.table[ALL], scratch.ranks
+    everyone[:] = ~np.uint64(0)
+    for slot in range(ranks.size):
+        ranks[slot] = scratch.rows[slot] >= 0
+    bits.set_ranked(everyone, everyone, ranks, 1, 1)
+
+
+@step
+def _kept_ranks(chains: Chains, chain: int, level: int) -> tuple[int, int]:
+    """The least and the greatest rank that a level keeps, where slots are ranked by code.
+
+    For != it is the rank that it drops.
+    """
+    if chains.operator[chain] == ABOVE:
+        return _FIRST_RANK + level, _LAST_RANK
+    if chains.operator[chain] == AT_MOST:
+        return _FIRST_RANK, _FIRST_RANK + chains.bins[chains.column[chain]] - 1 - level
+    rank = _FIRST_RANK + chains.value[chain] % _CODES_AT_ONCE
+    return rank, rank
+
+
+@step
+def _store_sets(
+    chains: Chains, sets: Sets, scratch: _Scratch, chain: int, by_code: bool, free: int
+) -> int:
+    """Store a chain's sets in the table from the set `free` on. Returns the next free one."""
+    table, stride = sets.table, sets.stride[chain]
+    low, past = sets.first[chain], sets.first[chain + 1]
+    for cut in range(low + stride, past, stride):
+        if by_code:
+            least, most = _kept_ranks(chains, chain, sets.level[cut])
+        else:
+            least, most = (cut - low) // stride, _LAST_RANK
+        bits.set_ranked(table[free], table[ALL], scratch.ranks, least, most)
+        if chains.operator[chain] == UNEQUAL:
+            bits.set_minus(table[free], table[_OBSERVED], table[free], 0, table.shape[1])
+        for later in range(cut, min(cut + stride, past)):
+            sets.stored[later] = free
+        free += 1
+    return free
 
 
 @kernel
 def _fill(chains: Chains, sets: Sets, scratch: _Scratch) -> None:
     """Fill the table and the lists."""
-    table, first, ranks = sets.table, sets.first, scratch.ranks
-    for slot in range(ranks.size):
-        ranks[slot], table[ALL, slot >> 6] = scratch.rows[slot] >= 0, ~np.uint64(0)
-    bits.set_ranked(table[ALL], table[ALL], ranks, 1, 1)
-    free, place, ranked = _OBSERVED + 1, 0, (-1, -1)
+    _fill_all(sets, scratch)
+    table, free, listed = sets.table, _OBSERVED + 1, 0
+    ranked = (-1, -1)  # the column and the batch of codes that the ranks stand for, if any
     for chain in range(sets.stride.size):
-        column, operator, low = chains.column[chain], chains.operator[chain], first[chain]
-        bins, stride, cuts = chains.bins[column], sets.stride[chain], first[chain + 1] - low - 1
+        if sets.first[chain + 1] == sets.first[chain] + 1:
+            continue
+        column, stride = chains.column[chain], sets.stride[chain]
+        bins, batch = chains.bins[column], chains.value[chain] // _CODES_AT_ONCE
         # Where its codes fit a byte, one pass over a column serves all its chains.
-        by_code = operator > AT_MOST or (bins <= _CODES_AT_ONCE and stride == 1)
-        batch, rank = divmod(chains.value[chain], _CODES_AT_ONCE)
-        if cuts and (not by_code or ranked != (column, batch)):
-            ranked = (column if by_code else -1, batch)
+        by_code = chains.operator[chain] > AT_MOST or (bins <= _CODES_AT_ONCE and stride == 1)
+        if not by_code or ranked != (column, batch):
             if by_code:
                 _map_batch(bins, batch, scratch)
             else:
                 _map_codes(chains, sets, chain, scratch)
+            ranked = (column if by_code else -1, batch)
             _rank_slots(chains.codes[column], scratch)
-            bits.set_ranked(table[_OBSERVED], table[ALL], ranks, 1, 255)
-        for cut in range(stride, cuts + 1, stride):
-            least, most = rank + 2, rank + 2
-            if not by_code:
-                least, most = cut // stride, 255
-            elif operator == ABOVE:
-                least, most = 2 + sets.level[low + cut], 255
-            elif operator == AT_MOST:
-                most = 1 + bins - sets.level[low + cut]
-            bits.set_ranked(table[free], table[ALL], ranks, least, most)
-            if operator == UNEQUAL:
-                bits.set_minus(table[free], table[_OBSERVED], table[free], 0, table.shape[1])
-            for later in range(cut, min(cut + stride, cuts + 1)):
-                sets.stored[low + later] = free
-            free += 1
+            bits.set_ranked(table[_OBSERVED], table[ALL], scratch.ranks, _OTHER_RANK, _LAST_RANK)
+        free = _store_sets(chains, sets, scratch, chain, by_code, free)
         if stride > 1:
-            _list_drops(chains.codes[column], sets, chain, place, scratch)
-            place += chains.codes.shape[1]
-            for cut in range(cuts + 1):
-                sets.begin[low + cut] = sets.end[low + cut - cut % stride]
+            _list_drops(chains.codes[column], sets, chain, listed, scratch)
+            listed += chains.codes.shape[1]
 
 
 @kernel
@@ -201,12 +244,15 @@ def _plan(first: Ints, room: int, fewest: int, most: int, stride: Ints) -> tuple
     """Share out room for so many sets. Returns the table's size, and the chains that need lists."""
     long, count, listed = 0, _OBSERVED + 1, 0
     for chain in range(stride.size):
-        long += first[chain + 1] - first[chain] - 1 > fewest
+        if first[chain + 1] - first[chain] - 1 > fewest:
+            long += 1
     each = min(max(room // max(1, long), fewest), most)
     for chain in range(stride.size):
         cuts = first[chain + 1] - first[chain] - 1
         stride[chain] = max(cuts - 1, 0) // each + 1
-        count, listed = count + cuts // stride[chain], listed + (stride[chain] > 1)
+        count += cuts // stride[chain]
+        if stride[chain] > 1:
+            listed += 1
     return count, listed
 
 

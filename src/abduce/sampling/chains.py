@@ -15,19 +15,25 @@ from abduce.arrays import Bits, Codes, Ints
 from abduce.fca.context import Chains, depth
 from abduce.kernels import bits
 from abduce.kernels.jit import step, wide
+from abduce.kernels.structs import CStruct
 from abduce.packed.sets import ALL, Sets, keeps_all, restrict
+
+
+class _InUse(CStruct):
+    count: int
 
 
 class Concept(NamedTuple):
     intent: Codes  # [chain]: a cut
-    active: Codes  # the number of chains with a condition, then those chains
+    active: Codes  # the chains with a condition, in its first `in_use.count` places
+    in_use: _InUse
     rows: Bits  # room for the extent
 
 
 def new_concept(sets: Sets) -> Concept:
     chains = len(sets.first) - 1
     rows = bits.empty_sets(1, sets.table.shape[1])[0]
-    return Concept(np.zeros(chains, np.int32), np.zeros(chains + 1, np.int32), rows)
+    return Concept(np.zeros(chains, np.int32), np.zeros(chains, np.int32), _InUse.new(), rows)
 
 
 def random_state(*seed: int) -> Bits:
@@ -48,9 +54,10 @@ def draw(state: Bits, count: int) -> int:
 def list_active(sets: Sets, concept: Concept) -> None:
     count = 0
     for chain in range(concept.intent.size):
-        concept.active[count + 1] = chain
-        count += concept.intent[chain] > sets.first[chain]
-    concept.active[0] = count
+        if concept.intent[chain] > sets.first[chain]:
+            concept.active[count] = chain
+            count += 1
+    concept.in_use.count = count
 
 
 @step
@@ -81,26 +88,37 @@ def close(sets: Sets, concept: Concept) -> None:
 def find_rows(sets: Sets, concept: Concept, out: Bits) -> None:
     """out = the rows of `sets` that meet the concept's intent."""
     bits.copy(out, sets.table[ALL])
-    for place in range(1, concept.active[0] + 1):
+    for place in range(concept.in_use.count):
         restrict(sets, out, out, concept.intent[concept.active[place]])
 
 
 @step
+def _last_cut_up_to(sets: Sets, level: int, low: int, past: int) -> int:
+    """The tightest of the cuts from `low` to `past` - 1 that is no tighter than a level."""
+    while low + 1 < past:
+        middle = (low + past) >> 1
+        if sets.level[middle] <= level:
+            low = middle
+        else:
+            past = middle
+    return low
+
+
+@step
 def add_object(chains: Chains, sets: Sets, concept: Concept, row: int) -> None:
+    """Loosen each condition until it keeps the row."""
     count = 0
-    for place in range(1, concept.active[0] + 1):
+    for place in range(concept.in_use.count):
         chain = concept.active[place]
-        column, low, high = chains.column[chain], sets.first[chain], wide(concept.intent[chain])
+        column, cut = chains.column[chain], wide(concept.intent[chain])
         code, bins = chains.codes[column, row], chains.bins[column]
         level = depth(chains.operator[chain], chains.value[chain], bins, code)
-        if sets.level[high] > level:
-            while low + 1 < high:
-                middle = (low + high) >> 1
-                low, high = (middle, high) if sets.level[middle] <= level else (low, middle)
-            concept.intent[chain] = low
-        concept.active[count + 1] = chain
-        count += concept.intent[chain] > sets.first[chain]
-    concept.active[0] = count
+        if sets.level[cut] > level:
+            concept.intent[chain] = _last_cut_up_to(sets, level, sets.first[chain], cut)
+        if concept.intent[chain] > sets.first[chain]:
+            concept.active[count] = chain
+            count += 1
+    concept.in_use.count = count
 
 
 @step
@@ -109,9 +127,10 @@ def add_attribute(sets: Sets, concept: Concept, attribute: int) -> None:
     chain, past = 0, concept.intent.size
     while chain + 1 < past:
         middle = (chain + past) >> 1
-        chain, past = (
-            (middle, past) if sets.first[middle] - middle <= attribute else (chain, middle)
-        )
+        if sets.first[middle] - middle <= attribute:
+            chain = middle
+        else:
+            past = middle
     cut = attribute + chain + 1
     if cut > concept.intent[chain]:
         find_rows(sets, concept, concept.rows)

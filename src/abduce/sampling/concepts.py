@@ -26,22 +26,20 @@ NO_LIMIT = 2**62
 
 @step
 def _same(lower: Concept, upper: Concept) -> bool:
-    if lower.active[0] != upper.active[0]:
+    if lower.in_use.count != upper.in_use.count:
         return False
-    different = 0
-    for place in range(1, lower.active[0] + 1):
-        different += lower.intent[lower.active[place]] != upper.intent[lower.active[place]]
-    return different == 0
+    for place in range(lower.in_use.count):
+        chain = lower.active[place]
+        if lower.intent[chain] != upper.intent[chain]:
+            return False
+    return True
 
 
 @step
 def _assign(concept: Concept, other: Concept) -> None:
     for chain in range(other.intent.size):
-        concept.intent[chain], concept.active[chain + 1] = (
-            other.intent[chain],
-            other.active[chain + 1],
-        )
-    concept.active[0] = other.active[0]
+        concept.intent[chain], concept.active[chain] = other.intent[chain], other.active[chain]
+    concept.in_use.count = other.in_use.count
 
 
 @kernel
@@ -69,7 +67,7 @@ def _run_chains(
         steps = 0
         while steps < limit and not (coupled and _same(lower, upper)):
             element = draw(state, elements)
-            for which in range(1 + coupled):
+            for which in range(2 if coupled else 1):
                 move(chains, sets, concepts[which], objects, element)
             steps += 1
         if not coupled or _same(lower, upper):

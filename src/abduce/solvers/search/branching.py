@@ -4,82 +4,87 @@ A bound errs by what the ranges seem to gain, so the range that gains the most i
 gain. On the standard tables that leaves up to 100 times fewer nodes than going by its loss.
 """
 
-from abduce.arrays import Codes
-from abduce.kernels.jit import phase, step, wide
-from abduce.packed.forms import GAIN, Forms, dropped
-from abduce.packed.layout import Rules
+from abduce.kernels.jit import step, wide
+from abduce.packed.forms import OBJECTIVE, Forms, dropped
+from abduce.packed.layout import Criteria
 from abduce.packed.sets import Sets, grain, snap
-from abduce.solvers.search.bounds import Work
 from abduce.solvers.search.lagrangian import Shares, doubt
+from abduce.solvers.search.node import Node, Workspace
 
+NO_CHAIN = -1
 # The looser half's share of the gain. A little over half gives the smallest trees.
 _LOOSER_SHARE = 0.55
 
 
 @step
-def weigh_ranges(sets: Sets, forms: Forms, work: Work, node: Codes, count: int) -> None:
+def weigh_ranges(sets: Sets, forms: Forms, work: Workspace, node: Node, count: int) -> None:
     """Set each open range's width."""
     for place in range(count):
         chain = work.open[place]
-        low, high, width = node[0, chain], node[1, chain], 0.0
-        for form in range(work.values.size if low < high else 0):
-            gain = dropped(sets, forms, 2 * form + GAIN, work.outer, low, high)
-            width = max(width, gain / (work.slack[form] + 1))
+        low, high, width = node.low[chain], node.high[chain], 0.0
+        if low < high:
+            for form in range(work.values.size):
+                gain = dropped(sets, forms, forms.gain[form], work.outer, low, high)
+                width = max(width, gain / (work.slack[form] + 1))
         work.width[chain] = width
 
 
-@phase
-def _halve_gain(sets: Sets, forms: Forms, work: Work, chain: int, low: int, high: int) -> int:
+@step
+def _halve_gain(sets: Sets, forms: Forms, work: Workspace, chain: int, low: int, high: int) -> int:
     """About the first cut of a range that has the looser half's share of the objective's gain."""
-    size, poor, enough, cut, least = grain(sets, chain, low, high), low, high, high, 0.0
-    while poor < cut and enough - poor > max(1, (high - low) >> 3):
-        gain = dropped(sets, forms, GAIN, work.outer, low, cut)
-        if cut == high:
-            least = gain * _LOOSER_SHARE
-            if gain == 0:
-                break
-        elif gain >= least:
+    side, size = forms.gain[OBJECTIVE], grain(sets, chain, low, high)
+    least = _LOOSER_SHARE * dropped(sets, forms, side, work.outer, low, high)
+    poor, enough = low, high
+    while least > 0 and enough - poor > max(1, (high - low) >> 3):
+        cut = snap(sets, chain, (poor + enough) >> 1, poor, size)
+        if cut >= enough:
+            break
+        if dropped(sets, forms, side, work.outer, low, cut) >= least:
             enough = cut
         else:
             poor = cut
-        cut = snap(sets, chain, (poor + enough) >> 1, poor, size)
-        cut = cut if cut < enough else poor
     return (poor + enough + 1) >> 1
 
 
 @step
-def pick_branch(
-    sets: Sets,
-    forms: Forms,
-    rules: Rules,
-    work: Work,
-    shares: Shares | None,
-    node: Codes,
-    count: int,
-    by_doubt: bool,
+def branch_by_gain(
+    sets: Sets, forms: Forms, criteria: Criteria, work: Workspace, node: Node, count: int
 ) -> tuple[int, int]:
-    """The chain to split, and the first cut of its tighter half. Chain -1 if none is open."""
-    best, widest = -1, -1.0
+    """The chain to split, or NO_CHAIN if none is open, and the first cut of its tighter half."""
+    best, widest = NO_CHAIN, -1.0
     for place in range(count):
         chain = work.open[place]
-        low, high, width = node[0, chain], node[1, chain], 0.0
+        low, high, width = node.low[chain], node.high[chain], work.width[chain]
         # A split settles all of a range of two cuts, and only part of a longer one.
-        if shares is not None and by_doubt:
-            for cut in range(low + 1, high + 1):
-                width += doubt(shares, cut) * (1.0 if high == low + 1 else 0.5)
-        else:
-            width = work.width[chain] * (1.0 if high == low + 1 else 0.7)
-            # A chain in use weighs on every description here, and an optional one on a few.
-            width *= 1.5 if rules.counted and low > sets.first[chain] else 1.0
+        if high > low + 1:
+            width *= 0.7
+        # A chain in use weighs on every description here, and an optional one on a few.
+        if criteria.counted and low > sets.first[chain]:
+            width *= 1.5
         if low < high and width > widest:
             best, widest = chain, width
-    if best < 0:
+    if best == NO_CHAIN:
         return best, 0
-    low, high = wide(node[0, best]), wide(node[1, best])
-    if shares is None or not by_doubt:
-        return best, _halve_gain(sets, forms, work, best, low, high)
-    for split in range(low + 1, high + 1):
-        widest -= doubt(shares, split)
-        if widest <= 0:
-            break
+    return best, _halve_gain(sets, forms, work, best, node.low[best], node.high[best])
+
+
+@step
+def branch_by_doubt(work: Workspace, shares: Shares, node: Node, count: int) -> tuple[int, int]:
+    """The same under the Lagrangian bound, which errs most where cuts are half in use."""
+    best, settled = NO_CHAIN, -1.0
+    for place in range(count):
+        chain = work.open[place]
+        low, high, total = node.low[chain], node.high[chain], 0.0
+        for cut in range(low + 1, high + 1):
+            total += doubt(shares, cut)
+        if high > low + 1:
+            total /= 2
+        if low < high and total > settled:
+            best, settled = chain, total
+    if best == NO_CHAIN:
+        return best, 0
+    split = wide(node.low[best])
+    while settled > 0 and split < node.high[best]:
+        split += 1
+        settled -= doubt(shares, split)
     return best, split

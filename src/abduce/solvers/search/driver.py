@@ -24,7 +24,7 @@ from abduce.solvers.search.explorer import (
     SHORT_ROOM,
     Explored,
     Explorer,
-    Node,
+    OpenNode,
     may_share,
 )
 
@@ -48,13 +48,13 @@ Map = Callable[..., Iterable[Explored]]
 @dataclass
 class Tree:
     explorer: Explorer
-    pool: list[Node]  # by ascending bound
+    pool: list[OpenNode]  # by ascending bound
     task_effort: int
     turns: float = 1  # its effort for each unit of the other tree's
     effort: int = 0
     dived: int = 0  # effort on dives that splitting has not yet made up for
 
-    def take(self, count: int) -> list[Node]:
+    def take(self, count: int) -> list[OpenNode]:
         if len(self.pool) * (self.pool[0][1].nbytes + 200) < _POOL_BYTES:
             self.pool, taken = self.pool[:-count], self.pool[-count:]
         else:

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from abduce.arrays import Codes
-from abduce.kernels import bits
 from abduce.kernels.child import abandon_compiling_on
-from abduce.packed.incumbent import FOUND, to_beat
+from abduce.packed.forms import OBJECTIVE
+from abduce.packed.incumbent import to_beat
 from abduce.packed.layout import Packed
 from abduce.problem.linear import Candidate, LinearProblem
 from abduce.solvers.control import Control
-from abduce.solvers.search.bounds import Work
-from abduce.solvers.search.even import MOST_PARTS
-from abduce.solvers.search.lagrangian import USAGE, Shares
-from abduce.solvers.search.tree import DEPTH, EFFORT, NODES, explore
+from abduce.solvers.search.lagrangian import Shares
+from abduce.solvers.search.node import Node, Workspace, new_workspace
+from abduce.solvers.search.tree import Odometer, Stack, explore
 
-# The bound of what lies in a node, and its ranges.
-Node = tuple[int, Codes]
+# The bound of what lies in a node, and its ranges: the loose ends above the tight ends.
+OpenNode = tuple[int, Codes]
 
 _STACK = 128
 # The kernel returns after this much effort, so that a stop is prompt.
@@ -32,7 +31,7 @@ LONG_ROOM, SHORT_ROOM = 5, 2
 @dataclass(frozen=True)
 class Explored:
     best: Candidate | None  # only if it beats the one given
-    open: list[Node]
+    open: list[OpenNode]
     nodes: int
     effort: int
 
@@ -55,42 +54,26 @@ def _dropping(packed: Packed) -> Codes:
     return table
 
 
-def _new_work(packed: Packed) -> Work:
-    chains, forms = packed.problem.context.size, len(packed.forms.floor)
-    sets = bits.empty_sets(bits.LAYERS + 3, packed.words)
-    of_forms, of_chains = np.zeros((2, forms), np.int64), np.zeros((4, chains + 1), np.int64)
-    parts = np.empty((2, chains, MOST_PARTS + 2), np.int64)
-    return Work(
-        outer=sets[0],
-        layers=sets[2:],
-        inner=sets[3],
-        spare=sets[1],
-        values=of_forms[0],
-        slack=of_forms[1],
-        open=of_chains[0],
-        chosen=of_chains[1],
-        gain=of_chains[2],
-        top=of_chains[3],
-        loss=np.zeros((forms, chains), np.int64),
-        width=np.zeros(chains),
-        ends=parts[0],
-        net=parts[1],
-    )
-
-
-def _new_shares(packed: Packed, dropping: Codes) -> Shares:
-    (rows, chains), forms = dropping.shape, len(packed.forms.floor)
-    ranges = np.empty((3, chains), np.int32)
+def _new_shares(packed: Packed, dropping: Codes, least_room: int) -> Shares:
+    (slots, chains), cuts = dropping.shape, len(packed.sets.level)
     return Shares(
-        dropping,
-        ranges[:2],
-        np.empty(dropping.size + 1, np.int32),
-        np.zeros(rows + 1, np.int64),
-        np.empty(rows),
-        np.empty((USAGE + 1, len(packed.sets.level))),
-        np.zeros((2, chains + 1)),
-        ranges[2],
-        np.zeros(forms),
+        least_room=least_room,
+        dropping=dropping,
+        gathered=Node(np.empty(chains, np.int32), np.empty(chains, np.int32)),
+        entries=np.empty(dropping.size + 1, np.int32),
+        starts=np.zeros(slots + 1, np.int64),
+        weight=np.empty(slots),
+        sole=np.empty(cuts),
+        positive=np.empty(cuts),
+        negative=np.empty(cuts),
+        barred=np.empty(cuts),
+        net=np.empty(cuts),
+        usage=np.empty(cuts),
+        pull=np.empty(cuts),
+        peak=np.zeros(chains),
+        top=np.zeros(chains + 1),
+        choice=np.empty(chains, np.int32),
+        price=np.zeros(len(packed.forms.floor)),
     )
 
 
@@ -105,18 +88,19 @@ class Explorer:
         self._dropping = None if sharing_room is None else _dropping(packed)
         self._local = threading.local()
 
-    def _scratch(self) -> tuple[Work, Shares | None, Codes]:
+    def _scratch(self) -> tuple[Workspace, Shares | None, Codes]:
         if not hasattr(self._local, "scratch"):
-            packed = self.packed
-            stack = np.empty((_STACK, 2, packed.problem.context.size), np.int32)
-            shares = None if self._dropping is None else _new_shares(packed, self._dropping)
-            self._local.scratch = _new_work(packed), shares, stack
-        scratch: tuple[Work, Shares | None, Codes] = self._local.scratch
+            packed, shares = self.packed, None
+            if self._dropping is not None and self.sharing_room is not None:
+                shares = _new_shares(packed, self._dropping, self.sharing_room)
+            ends = np.empty((2, _STACK, packed.problem.context.size), np.int32)
+            self._local.scratch = new_workspace(packed), shares, ends
+        scratch: tuple[Workspace, Shares | None, Codes] = self._local.scratch
         return scratch
 
     def run(
         self,
-        nodes: list[Node],
+        nodes: list[OpenNode],
         best: Candidate | None,
         need: int,
         effort: int,
@@ -125,29 +109,31 @@ class Explorer:
     ) -> Explored:
         """Search these nodes, last first. The answer does not depend on earlier runs."""
         packed = self.packed
-        work, shares, stack = self._scratch()
+        work, shares, ends = self._scratch()
         if shares is not None:
-            shares.cuts[USAGE], shares.price[:], shares.price[0] = 0, 0, 1
-        incumbent, bounds = to_beat(packed, best, need), np.empty(_STACK, np.int64)
+            shares.usage[:] = shares.price[:] = 0
+            shares.price[OBJECTIVE] = 1
+        stack = Stack(ends[0], ends[1], np.empty(_STACK, np.int64))
         for depth, (bound, ranges) in enumerate(nodes):
-            bounds[depth], stack[depth] = bound, ranges
-        tally = np.array([len(nodes), 0, 0, 0, first_will_do, self.sharing_room or 0], np.int64)
+            stack.bounds[depth], ends[:, depth] = bound, ranges
+        incumbent, run = to_beat(packed, best, need), Odometer.new()
+        run.depth = len(nodes)
         # Without shares nothing is gained by leaving: shortening the best so far needs that kernel.
         with abandon_compiling_on(None if shares is None else control.interrupt):
-            while 0 < tally[DEPTH] < _STACK and tally[EFFORT] < effort and not control.stopped():
+            while 0 < run.depth < _STACK and run.effort < effort and not control.stopped():
                 explore(
                     packed.sets,
                     packed.forms,
-                    packed.rules,
+                    packed.criteria,
                     work,
                     shares,
                     incumbent,
                     stack,
-                    bounds,
-                    tally,
-                    min(effort, int(tally[EFFORT]) + _SLICE),
+                    run,
+                    min(effort, int(run.effort) + _SLICE),
+                    first_will_do,
                 )
-                if first_will_do and incumbent.state[FOUND]:
+                if first_will_do and incumbent.mark.found:
                     break
-        left = [(int(bounds[depth]), stack[depth].copy()) for depth in range(tally[DEPTH])]
-        return Explored(incumbent.found(packed), left, int(tally[NODES]), int(tally[EFFORT]))
+        left = [(int(stack.bounds[depth]), ends[:, depth].copy()) for depth in range(run.depth)]
+        return Explored(incumbent.found(packed), left, int(run.nodes), int(run.effort))

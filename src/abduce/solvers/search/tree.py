@@ -2,27 +2,33 @@
 
 Invariant: every description that beats the incumbent lies in a node on the stack, or is dominated
 by one that does. `bounds[i]` is at least the objective of all such descriptions in node i.
+
+A node (node.py) goes through these steps, and starts again whenever a loose end moves:
+
+    visit           offer its loosest description to the incumbent
+    shrink_ranges   the plain bound (bounds.py), repeated while it gains
+    share_evenly    a bound that charges for the positive rows that are dropped (even.py)
+    settle_ranges   fix the ranges that have a best end (dominance.py)
+    share_rows      the Lagrangian bound, in the second tree alone (lagrangian.py)
+
+If it survives, one of its ranges is split in two (branching.py).
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from abduce.arrays import Codes, Ints
-from abduce.kernels.jit import kernel, phase, step, unsigned
-from abduce.packed.forms import GAIN, Forms, between, described, evaluate
-from abduce.packed.incumbent import FOUND, Incumbent, needed, offer
-from abduce.packed.layout import Rules
+from abduce.kernels.jit import kernel, step, unsigned
+from abduce.kernels.structs import CStruct
+from abduce.packed.forms import FIRST_CONSTRAINT, OBJECTIVE, Forms, described, evaluate
+from abduce.packed.incumbent import Incumbent, needed, offer
+from abduce.packed.layout import Criteria
 from abduce.packed.sets import Sets, extent, grain, snap
 from abduce.problem.linear import INFINITY
-from abduce.solvers.search.bounds import (
-    Span,
-    Work,
-    find_inner,
-    settle,
-    shrink_described,
-    shrink_optional,
-    tighten,
-)
-from abduce.solvers.search.branching import pick_branch, weigh_ranges
+from abduce.solvers.search.bounds import shrink_ranges
+from abduce.solvers.search.branching import NO_CHAIN, branch_by_doubt, branch_by_gain, weigh_ranges
+from abduce.solvers.search.dominance import settle_ranges
 from abduce.solvers.search.even import share_evenly
 from abduce.solvers.search.lagrangian import (
     Shares,
@@ -32,234 +38,215 @@ from abduce.solvers.search.lagrangian import (
     shared_slack,
     worth_sharing,
 )
-
-PRUNED = -2 * INFINITY
-# Effort stands in for time, at very roughly a nanosecond, so that budgets repeat exactly.
-DEPTH, NODES, EFFORT, SHARED, FIRST_WILL_DO, SHARING_ROOM = range(6)
+from abduce.solvers.search.node import (
+    PRUNED,
+    UNKNOWN,
+    Node,
+    OpenChains,
+    Workspace,
+    count_cuts,
+    find_inner,
+    list_open,
+)
 
 # The plain bound is repeated while the slacks shrink to less than this share.
 _WORTH_A_PASS = 0.7
-_MOST_SHARINGS = 3
+# The Lagrangian bound is repeated while the cuts shrink to less than this share, and so often.
+_WORTH_A_SHARING, _MOST_SHARINGS = 0.8, 3
 _SPLITS, _COLD_SPLITS = 4, 16
 
 
+class Stack(NamedTuple):
+    low: Codes  # [depth, chain]
+    high: Codes  # [depth, chain]
+    bounds: Ints  # [depth]
+
+
+class Odometer(CStruct):
+    """How far a run has come."""
+
+    depth: int  # the nodes on the stack
+    nodes: int  # those taken from it
+    effort: int  # stands in for time, at very roughly a nanosecond, so that budgets repeat exactly
+    sharings: int
+
+
 @step
-def visit(sets: Sets, forms: Forms, rules: Rules, work: Work, best: Incumbent, cuts: Codes) -> int:
+def visit(
+    sets: Sets, forms: Forms, criteria: Criteria, work: Workspace, best: Incumbent, cuts: Codes
+) -> int:
     """Make a description's extent the outer set, and offer it. Returns its length."""
     length = extent(sets, work.outer, cuts)
     evaluate(sets, forms, work.values, work.outer)
-    offer(sets, forms, rules, best, cuts, length, work.values)
+    offer(sets, forms, criteria, best, cuts, length, work.values)
     return length
 
 
 @step
-def list_open(sets: Sets, work: Work, node: Codes, room: int) -> Span:
-    """List the open chains, those in use first. Without room, the unused ones close."""
-    used = count = 0
-    for chain in range(unsigned(node.shape[1])):
-        if node[0, chain] < node[1, chain]:
-            if node[0, chain] > sets.first[chain]:
-                work.open[count] = work.open[used]
-                work.open[used] = chain
-                used, count = used + 1, count + 1
-            elif room > 0:
-                work.open[count] = chain
-                count += 1
-            else:
-                node[1, chain] = node[0, chain]
-    return used if count - used > room else count, count, room
-
-
-@step
-def shrink_ranges(
-    sets: Sets, forms: Forms, rules: Rules, work: Work, node: Codes, span: Span, need: int
-) -> tuple[int, float, bool]:
-    """One pass of the plain bound over all forms.
-
-    Returns the objective's bound or PRUNED; the product of the slacks if another pass could
-    gain, else infinity; and whether the outer set has changed.
-    """
-    sure, count, _ = span
-    # Only gains are measured on these sets, and the objective has none on its first words.
-    start = forms.span[GAIN, 0] if work.values.size == 1 else 0
-    find_inner(sets, work, node, sure, start, False)
-    bound, slacks, moved, narrowed = PRUNED, 1.0, False, False
+def _forget_losses(work: Workspace, count: int) -> None:
     for form in range(work.values.size):
-        slack = work.values[form] + between(forms, 2 * form + GAIN, work.outer, work.inner)
-        if form > 0:
-            slack += described(sets, forms, form, node[0], node[1])
-        slack -= forms.floor[form] if form > 0 else need
-        if sure < count:
-            slack += shrink_optional(sets, forms, work, form, node, span, slack)
-        if slack < 0:
-            return PRUNED, 0.0, False
-        bound = slack + need if form == 0 else bound
-        work.slack[form] = slack
-        for place in range(sure):
-            narrowed |= tighten(sets, forms, work, form, node, work.open[place], slack)
-        if form > 0 and forms.parts.size:
-            moved |= shrink_described(sets, forms, form, node, slack)
-        if moved:
-            return bound, 0.0, True
-        slacks *= (slack + 1) * 2.0**-26
-    return bound, slacks if narrowed else np.inf, moved
-
-
-@step
-def settle_ranges(sets: Sets, rules: Rules, work: Work, node: Codes, count: int) -> bool:
-    """Settle the ranges that seem only to gain, or only to lose. Returns whether outer changed."""
-    moved = False
-    for place in range(count):
-        chain = work.open[place]
-        low, loses = node[0, chain], False
-        for form in range(work.values.size):
-            loses |= work.loss[form, chain] != 0
-        if low < node[1, chain] and not ((work.width[chain] and loses) or rules.protected[chain]):
-            settle(sets, rules, work, node, chain)
-            moved |= node[0, chain] > low
-    return moved
+        for place in range(count):
+            work.loss[form, work.open[place]] = UNKNOWN
 
 
 @step
 def share_rows(
     sets: Sets,
     forms: Forms,
-    rules: Rules,
-    work: Work,
+    criteria: Criteria,
+    work: Workspace,
     shares: Shares,
-    node: Codes,
-    span: Span,
+    node: Node,
+    opened: OpenChains,
     need: int,
-    tally: Ints,
+    run: Odometer,
 ) -> int:
     """Apply the Lagrangian bound, and leave its best description in `shares.choice`."""
-    count = span[1]
-    find_inner(sets, work, node, count, 0, False)
-    rows, margin = gather(forms, work, shares, node, count)
-    margin += work.values[0] - need
-    for form in range(1, work.values.size):
-        slack = work.values[form] + described(sets, forms, form, node[0], node[1])
-        margin += shares.price[form] * (slack - forms.floor[form] + 1)
+    find_inner(sets, work, node, opened.total, 0, False)
+    rows, margin = gather(forms, work, shares, node, opened.total)
+    margin += work.values[OBJECTIVE] - need
+    for form in range(FIRST_CONSTRAINT, work.values.size):
+        most = work.values[form] + described(sets, forms, form, node.low, node.high)
+        margin += shares.price[form] * (most - forms.floor[form] + 1)
     if work.values.size == 1:
-        dominate(rules, work, shares, node, span)
-    for chain in range(node.shape[1]):
-        shares.choice[chain] = node[0, chain]
-    splits = _SPLITS if tally[SHARED] else _COLD_SPLITS
-    tally[SHARED] += 1
-    tally[EFFORT] += rows * count + 4 * splits * shares.starts[rows]
-    least = shared_slack(work, shares, node, span, rows, margin, splits)
+        dominate(criteria, work, shares, node, opened)
+    for chain in range(node.low.size):
+        shares.choice[chain] = node.low[chain]
+    splits = _SPLITS if run.sharings else _COLD_SPLITS
+    run.sharings += 1
+    run.effort += rows * opened.total + 4 * splits * shares.starts[rows]
+    least = shared_slack(work, shares, node, opened, rows, margin, splits)
     return PRUNED if least < 0 else need + int(min(least, INFINITY / 2))
 
 
 @step
-def count_cuts(work: Work, node: Codes, count: int) -> int:
-    cuts = 0
-    for place in range(count):
-        cuts += node[1, work.open[place]] - node[0, work.open[place]]
-    return cuts
-
-
-@phase
-def narrow(
+def _share_and_settle(
     sets: Sets,
     forms: Forms,
-    rules: Rules,
-    work: Work,
+    criteria: Criteria,
+    work: Workspace,
+    node: Node,
+    opened: OpenChains,
+    need: int,
+    run: Odometer,
+) -> tuple[int, bool]:
+    """Even shares, and then dominance. Returns a bound, and whether a loose end moved."""
+    if opened.total == 0:
+        return INFINITY, False
+    run.effort += opened.total * (10 + work.outer.size // 2)
+    bound, moved = share_evenly(sets, forms, work, node, opened, need)
+    if bound < need or moved:
+        return bound, moved
+    weigh_ranges(sets, forms, work, node, opened.total)
+    return bound, settle_ranges(sets, criteria, work, node, opened.total)
+
+
+@step
+def bound_node(
+    sets: Sets,
+    forms: Forms,
+    criteria: Criteria,
+    work: Workspace,
     shares: Shares | None,
     best: Incumbent,
-    node: Codes,
-    tally: Ints,
+    node: Node,
+    run: Odometer,
 ) -> tuple[int, int, bool]:
     """Shrink a node until little moves.
 
-    Returns its bound or PRUNED, the number of open chains, and whether `doubt` should branch.
+    Returns its bound or PRUNED, the number of open chains, and whether to branch by doubt.
     """
-    bound, last, length, sharings = INFINITY, np.inf, 0, 0
+    bound, last_slacks, length, sharings = INFINITY, np.inf, 0, 0
     moved = True
     while True:
         if moved:
-            length = visit(sets, forms, rules, work, best, node[0])
-        span = list_open(sets, work, node, rules.limit - length)
-        sure, count, room = span
-        if count == 0 or room < 0:
-            return PRUNED, 0, False
-        for form in range(work.values.size if moved else 0):
-            for place in range(count):
-                work.loss[form, work.open[place]] = -1
-        tally[EFFORT] += (count + 4) * work.values.size * (30 + work.outer.size // 2)
-        need = needed(rules, best, length)
-        plain, slacks, moved = shrink_ranges(sets, forms, rules, work, node, span, need)
+            length = visit(sets, forms, criteria, work, best, node.low)
+        opened = list_open(sets, work, node, criteria.limit - length)
+        if opened.total == 0 or opened.room < 0:
+            break
+        if moved:
+            _forget_losses(work, opened.total)
+        need = needed(criteria, best, length)
+
+        run.effort += (opened.total + 4) * work.values.size * (30 + work.outer.size // 2)
+        plain, slacks, moved = shrink_ranges(sets, forms, work, node, opened, need)
         bound = min(bound, plain)
         if bound < need:
-            return PRUNED, 0, False
-        if moved or slacks < _WORTH_A_PASS * last:
-            last = np.inf if moved else slacks
+            break
+        if moved or slacks < _WORTH_A_PASS * last_slacks:
+            last_slacks = np.inf if moved else slacks
             continue
-        span = list_open(sets, work, node, room)
-        sure, count, room = span
-        if count:
-            tally[EFFORT] += count * (10 + work.outer.size // 2)
-            even, moved = share_evenly(sets, forms, work, node, span, need)
-            bound = min(bound, even)
-            if bound < need:
-                return PRUNED, 0, False
-        if not moved:
-            weigh_ranges(sets, forms, work, node, count)
-            moved = settle_ranges(sets, rules, work, node, count)
+
+        opened = list_open(sets, work, node, opened.room)
+        even, moved = _share_and_settle(sets, forms, criteria, work, node, opened, need, run)
+        bound = min(bound, even)
+        if bound < need:
+            break
         if moved:
             continue
+
         if shares is None:
-            return bound, count, False
-        wanted = sharings > 0 or worth_sharing(work, node, span, tally[SHARING_ROOM], plain, need)
-        if not wanted or sharings >= _MOST_SHARINGS:
-            return bound, count, sharings > 0 and sure == count
-        before = count_cuts(work, node, count)
-        bound = min(bound, share_rows(sets, forms, rules, work, shares, node, span, need, tally))
+            return bound, opened.total, False
+        if sharings == 0 and not worth_sharing(work, shares, node, opened, plain, need):
+            return bound, opened.total, False
+        if sharings == _MOST_SHARINGS:
+            return bound, opened.total, opened.sure == opened.total
+        before = count_cuts(work, node, opened.total)
+        shared = share_rows(sets, forms, criteria, work, shares, node, opened, need, run)
+        bound = min(bound, shared)
         if bound < need:
-            return PRUNED, 0, False
-        paid = count_cuts(work, node, count) < 0.8 * before
+            break
+        paid = count_cuts(work, node, opened.total) < _WORTH_A_SHARING * before
         sharings = sharings + 1 if paid else _MOST_SHARINGS
-        visit(sets, forms, rules, work, best, shares.choice)
+        visit(sets, forms, criteria, work, best, shares.choice)
         reprice(sets, forms, work, shares)
         moved = True
+    return PRUNED, 0, False
+
+
+@step
+def _split(sets: Sets, stack: Stack, top: int, chain: int, cut: int, exactly: bool) -> None:
+    """Leave a range's looser half in the node at `top`, and put the half from `cut` on above it."""
+    low, high = stack.low, stack.high
+    for other in range(unsigned(low.shape[1])):
+        low[top + 1, other], high[top + 1, other] = low[top, other], high[top, other]
+    size = 1 if exactly else grain(sets, chain, low[top, chain], high[top, chain])
+    cut = snap(sets, chain, cut, low[top, chain], size)
+    # On a long range both halves end at one stored cut, which is the cheapest to work with.
+    high[top, chain], low[top + 1, chain] = cut - 1 if size == 1 else cut, cut
 
 
 @kernel
 def explore(
     sets: Sets,
     forms: Forms,
-    rules: Rules,
-    work: Work,
+    criteria: Criteria,
+    work: Workspace,
     shares: Shares | None,
     best: Incumbent,
-    stack: Codes,
-    bounds: Ints,
-    tally: Ints,
+    stack: Stack,
+    run: Odometer,
     effort: int,
+    first_will_do: bool,
 ) -> None:
     """Work through the stack until it is empty or full, or the effort is spent.
 
     Without `shares`, numba leaves the Lagrangian bound out, which shortens most users' first run.
     """
-    depth = tally[DEPTH]
-    while 0 < depth < bounds.size and tally[EFFORT] < effort:
-        if tally[FIRST_WILL_DO] and best.state[FOUND]:
+    while 0 < run.depth < stack.bounds.size and run.effort < effort:
+        if first_will_do and best.mark.found:
             break
-        node = stack[depth - 1]
-        tally[NODES] += 1
-        bound, count, by_doubt = narrow(sets, forms, rules, work, shares, best, node, tally)
-        chain, split = pick_branch(sets, forms, rules, work, shares, node, count, by_doubt)
-        if chain < 0:
-            depth -= 1
-            continue
-        child = stack[depth]
-        for end in range(2):
-            for other in range(unsigned(node.shape[1])):
-                child[end, other] = node[end, other]
-        # On a long range both halves end at one stored cut, which is the cheapest to work with.
-        size = 1 if by_doubt else grain(sets, chain, node[0, chain], node[1, chain])
-        child[0, chain] = split = snap(sets, chain, split, node[0, chain], size)
-        node[1, chain] = split - (size == 1)
-        bounds[depth] = bounds[depth - 1] = min(bound, bounds[depth - 1])
-        depth += 1
-    tally[DEPTH] = depth
+        top = run.depth - 1
+        node = Node(stack.low[top], stack.high[top])
+        run.nodes += 1
+        bound, count, by_doubt = bound_node(sets, forms, criteria, work, shares, best, node, run)
+        if shares is not None and by_doubt:
+            chain, cut = branch_by_doubt(work, shares, node, count)
+        else:
+            chain, cut = branch_by_gain(sets, forms, criteria, work, node, count)
+        if chain == NO_CHAIN:
+            run.depth -= 1
+        else:
+            _split(sets, stack, top, chain, cut, by_doubt)
+            stack.bounds[top + 1] = stack.bounds[top] = min(bound, stack.bounds[top])
+            run.depth += 1
