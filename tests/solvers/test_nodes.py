@@ -176,3 +176,20 @@ def test_packed_sets_are_the_extents_of_their_conditions(stored, monkeypatch):
             kept = np.unpackbits(held.table[held.stored[cut]].view(np.uint8), bitorder="little")
             kept[held.order[held.begin[cut] : held.end[cut]]] = 0
             assert np.array_equal(kept, filled & (depths >= held.level[cut]))
+
+
+def test_the_node_that_the_architecture_page_works_through():
+    x, z = [1, 1, 2, 3, 3, 3, 3, 4, 5, 5], [1, 2, 1, 1, 1, 2, 3, 3, 3, 3]
+    frame = pd.DataFrame({"x": x, "z": z, "y": [0, 1, 0, 1, 0, 0, 0, 1, 1, 1]})
+    linear = abduce.Problem.from_table(frame, target="y", max_conditions="any").linear
+    whole = layout.pack_problem(linear, 1, dominance=False)
+    above, at_most, node = [0, 2], [1, 3], whole.root()
+    node[1, at_most] = node[0, at_most]
+    assert whole.sets.level[node[:, above]].T.tolist() == [[0, 4], [0, 2]]
+
+    first = Explorer(whole).run([(INFINITY, node)], None, 3, 1, Control())
+    children = [(bound, whole.sets.level[ends[:, above]].T.tolist()) for bound, ends in first.open]
+    assert first.best is None
+    assert children == [(5, [[0, 2], [0, 2]]), (5, [[3, 3], [0, 2]])]
+    second = Explorer(whole).run(first.open, None, 3, 1, Control())
+    assert (second.best.value, second.best.levels.tolist()) == (3, [3, 0, 0, 0])
