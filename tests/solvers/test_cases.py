@@ -180,8 +180,8 @@ def test_inexact_binaries_are_rounded(monkeypatch):
 def test_highs_takes_the_warm_start(survey, monkeypatch):
     load, first = highs.load, []
 
-    def watched(program, rows, solver):
-        load(program, rows, solver)
+    def watched(program, model, solver):
+        load(program, model, solver)
         solver.cbMipImprovingSolution += lambda e: first.append(e.data_out.objective_function_value)
         return solver
 

@@ -11,6 +11,7 @@ import pyomo.environ as pyo
 import pytest
 import textbook_pulp
 import textbook_pyomo
+from modelling import add_rows
 from oracle import Described, optimum, random_case
 from places import INSTANCES, ROOT
 
@@ -50,14 +51,6 @@ def add_variable(view, name, **kind):
         view.model.add_component(name, variable)
         return variable
     return view.model.add_variable(name, 0, **kind)
-
-
-def add_rows(view, *rows):
-    for place, row in enumerate(rows):
-        if isinstance(view.model, pyo.ConcreteModel):
-            view.model.add_component(f"own_{place}", pyo.Constraint(expr=row))
-        else:
-            view.model += row
 
 
 @pytest.mark.parametrize("make", [abduce.to_pyomo, abduce.to_pulp])

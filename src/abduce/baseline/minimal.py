@@ -10,6 +10,7 @@ from abduce.kernels.clock import now
 from abduce.solvers.control import Control
 from abduce.solvers.program.highs import run
 from abduce.solvers.program.matrix import Matrix
+from abduce.targets.weights import TOLERANCE
 
 _SECONDS = 10.0
 
@@ -50,6 +51,14 @@ def smallest_set(classifier: Classifier, control: Control) -> tuple[Classifier, 
     program.cost = (h, -np.ones(len(h)), 0)
     start = np.concatenate((np.isin(distinct, needed), ~positive)).astype(np.float64)
     timed = replace(control, deadline=now() + min(_SECONDS, control.options.time_limit))
-    answer = run(program, timed, start, 0.5, 0)
-    values = start if answer.values is None else answer.values
-    return classifier.subset(distinct[values[h] > 0.5]), answer.stopped is None
+    while (answer := run(program, timed, start, 0.5, 0)).values is not None:
+        taken = answer.values[h] > 0.5
+        wrong = table[1:, member][taken].any(axis=0) != positive
+        # Rows that were wrong before are left out of both sums, lest they drown light ones.
+        if weights[wrong & positive].sum() <= weights[~wrong & ~positive].sum() * (1 + TOLERANCE):
+            return classifier.subset(distinct[taken]), answer.stopped is None
+        if timed.stopped():
+            break
+        # These errors together passed only within HiGHS's tolerances.
+        program.add_row((e[wrong], np.ones(wrong.sum()), 0), -np.inf, wrong.sum() - 1)
+    return classifier.subset(needed), False

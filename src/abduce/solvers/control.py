@@ -16,7 +16,8 @@ from abduce.problem.solution import Status
 Progress = Callable[[str, str, float | None], None]
 
 # The effort that a tie is worth after even the quickest proof: about a second.
-TIE_EFFORT = 1_000_000_000
+_TIE_EFFORT = 1_000_000_000
+_GRACE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,13 @@ class Control:
         options = replace(self.searching().options, threads=1, scheduler=None)
         return Control(options, None, self.interrupt)
 
+    def with_grace(self) -> "Control":
+        """For tidying up a result, which is worth a moment even after a stop."""
+        return Control(self.options, deadline=now() + _GRACE_SECONDS) if self.stopped() else self
+
     def tie_breaking(self, proof: int) -> "Control":
         """For finding fewer conditions, once the objective is proven with this effort."""
-        return replace(self, effort=max(TIE_EFFORT, proof))
+        return replace(self, effort=max(_TIE_EFFORT, proof))
 
     def stopped(self) -> Status | None:
         if self.interrupt.is_set():

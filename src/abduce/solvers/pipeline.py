@@ -10,7 +10,7 @@ from abduce.sampling.warm_start import warm_start
 from abduce.solvers.answer import Answer, conclude
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices, Program
-from abduce.solvers.program.highs import RESOLUTION, Prover
+from abduce.solvers.program.highs import Prover, resolves
 from abduce.solvers.program.presolve import presolve
 from abduce.solvers.search.driver import FIRST_RUNS, search
 
@@ -42,7 +42,7 @@ def optimise(
     options = control.options
     if options.solver != "highs" and options.presolve:
         return search(problem, control, best, need)
-    if not problem.objective.exact or problem.objective.mass <= RESOLUTION:
+    if resolves(problem):
         return _by_highs(problem, control, need)
     # HiGHS cannot tell one unit from none here, so what it finds is only a start.
     rough = _by_highs(problem, control, -INFINITY)

@@ -10,7 +10,6 @@ import numpy as np
 
 from abduce.arrays import Codes, Ints, Mask
 from abduce.fca.context import Chains, Context, depth
-from abduce.kernels.clock import now
 from abduce.kernels.jit import kernel, step
 from abduce.packed.levels import useful_levels
 from abduce.problem.linear import Candidate, LinearProblem
@@ -22,8 +21,6 @@ from abduce.solvers.search.driver import search
 from abduce.targets.weights import Weights, sum_over
 
 _ROWS_AT_ONCE, _COVERED = 100, 2**30
-# A solve that was stopped still gets this long to shorten its description.
-_GRACE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -92,9 +89,7 @@ def _core(problem: LinearProblem, extent: Mask, intent: Ints, outside: Ints) -> 
 
 def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs: bool) -> Shortened:
     """The fewest conditions with the same extent that meet the constraints on descriptions."""
-    context = problem.context
-    if control.stopped():
-        control = Control(control.options, deadline=now() + _GRACE_SECONDS)
+    context, control = problem.context, control.with_grace()
     extent = context.extent(best.levels)
     intent = context.intent(extent)
     outside, route = _hardest(context, intent, ~extent), Route()
@@ -105,7 +100,7 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
         if by_highs:
             choices = Choices.among(*useful_levels(core, 1))
             prover = Prover(Program(core, choices, merge=False), control, start)
-            proven, found = prover.shorten() is None, prover.best
+            proven, found = prover.shorten(), prover.best
             nodes = route.highs_nodes + prover.nodes
             route = Route(highs_nodes=nodes, shortening=prover.program.size)
         else:

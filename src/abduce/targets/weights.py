@@ -93,6 +93,9 @@ class Weights:
     def floats(self) -> Floats:
         if self.unrounded is not None:
             return self.unrounded
+        if self.unit.numerator == 1 and self.unit.denominator <= CAPACITY:
+            # Dividing gives a decimal back as it was typed, which multiplying by 0.01 may not.
+            return self.whole / self.unit.denominator
         return np.multiply(self.whole, float(self.unit), dtype=np.float64)
 
     def number(self, units: int) -> float:

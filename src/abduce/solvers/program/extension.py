@@ -6,153 +6,159 @@ bounds the true one. Probing keeps every description that reaches a level near t
 any dominance, and HiGHS solves what is left. If nothing is there, the level falls.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
 
-from abduce.arrays import Floats, Ints, Mask
-from abduce.errors import InputError
+from abduce.arrays import Floats, Ints
 from abduce.packed.sets import every_level
-from abduce.problem.linear import INFINITY, Candidate, Flag, Form, Inequality, LinearProblem, raised
-from abduce.solvers.answer import Answer
+from abduce.problem.linear import INFINITY, Candidate, Form, Inequality, LinearProblem
+from abduce.problem.route import Route
+from abduce.solvers.answer import Answer, conclude
 from abduce.solvers.control import Control
+from abduce.solvers.program.completion import Extension, Row, blur, complete
 from abduce.solvers.program.formulation import Choices, Program
-from abduce.solvers.program.highs import Prover
-from abduce.solvers.program.matrix import total
+from abduce.solvers.program.highs import Prover, resolves
 from abduce.solvers.program.presolve import ranges_reaching
 from abduce.solvers.search.driver import search
-from abduce.targets.weights import TOLERANCE, Weights, rational
+from abduce.targets.weights import Weights, rational
 
 _TRIED_BINARIES = 5
 # The first step down, as a share of the objective's positive weight. Each next step doubles.
 _FIRST_STEP = 0.002
-_ROW_TOLERANCE = 1e-6
 
 
-@dataclass(frozen=True)
-class Row:
-    """<s, rows> + the raised flags' weights + <own variables, own> >= floor."""
-
-    rows: Floats | None
-    flags: dict[Flag, float]
-    own: dict[int, float]
-    floor: float
-
-    @property
-    def on_subgroup(self) -> bool:
-        return self.rows is not None or bool(self.flags)
-
-    def most(self, lower: Floats, upper: Floats) -> float:
-        """What the user's variables can add within these bounds."""
-        return sum(weight * (upper if weight > 0 else lower)[v] for v, weight in self.own.items())
-
-    def holds(self, levels: Ints, extent: Mask, values: Floats) -> bool:
-        parts = [weight for flag, weight in self.flags.items() if raised(flag, levels)]
-        parts += [self.most(values, values), 0 if self.rows is None else float(self.rows @ extent)]
-        return bool(sum(parts) >= self.floor - _ROW_TOLERANCE * max(1, *map(abs, parts)))
-
-
-@dataclass(frozen=True)
-class Extension:
-    rows: list[Row]
-    lower: Floats  # of the user's variables
-    upper: Floats
-    integer: Mask
-
-    def relaxations(self, problem: LinearProblem) -> list[LinearProblem]:
-        """Problems without the user's variables. Each feasible subgroup is feasible in one."""
-        binary = self.integer & (self.lower == 0) & (self.upper == 1)
-        linked = dict.fromkeys(
-            v for row in self.rows if row.on_subgroup for v in row.own if binary[v]
-        )
-        tried, relaxed = list(linked)[:_TRIED_BINARIES], []
-        for values in product((0, 1), repeat=len(tried)):
-            lower, upper = self.lower.copy(), self.upper.copy()
-            lower[tried] = upper[tried] = values
-            rows = [_relax(row, row.most(lower, upper), problem.context.rows) for row in self.rows]
-            relaxed.append(problem.subject_to(*filter(None, rows)))
-        return relaxed
-
-
-def _relax(row: Row, help_: float, size: int) -> Inequality | None:
-    """The row with its own variables fixed, or None if it then always holds."""
-    weights = np.zeros(size) if row.rows is None else row.rows
+def _inequality(row: Row, helps: list[float], size: int) -> Inequality | None:
+    """The row with these terms for its own variables, or None if it then always holds."""
+    weights, floor = np.zeros(size) if row.rows is None else row.rows, row.less(helps)
     terms = np.append(weights, list(row.flags.values()))
-    margin = help_ - row.floor + TOLERANCE * (abs(row.floor) + abs(help_))
-    if margin + np.minimum(terms, 0).sum() > 0 or (margin == 0 and terms.min() >= 0):
+    if floor <= np.minimum(terms, 0).sum() - len(terms) * blur(terms):
         return None
     flags = {flag: rational(float(weight)) for flag, weight in row.flags.items()}
-    return Form(Weights.of(weights), flags, constant=Fraction(margin)).at_least_zero()
+    constant = -Fraction(floor) + Fraction(blur(row.flags.values()))
+    return Form(Weights.of(weights), flags, constant=constant).at_least_zero()
 
 
-class _ExtendedProver(Prover):
-    def __init__(
-        self, problem: LinearProblem, choices: Choices, extension: Extension, control: Control
-    ) -> None:
-        weighted = [row.rows for row in extension.rows if row.rows is not None]
-        program = Program(problem, choices, others=weighted)
-        self.extension = extension
-        self.own = program.add_variables(
-            len(extension.lower), extension.integer, extension.lower, extension.upper
-        )
-        for row in extension.rows:
-            own = (self.own[list(row.own)], np.array(list(row.own.values())), 0.0)
-            weights = np.zeros(problem.context.rows) if row.rows is None else row.rows
-            program.add_row(
-                total([(1, program.linear(weights, row.flags, 0)), (1, own)]), row.floor, np.inf
-            )
-        super().__init__(program, control, None)
+def _relaxed(
+    problem: LinearProblem, rows: list[Row], lower: Floats, upper: Floats
+) -> LinearProblem:
+    own = (_inequality(row, row.helps(lower, upper), problem.context.rows) for row in rows)
+    return problem.subject_to(*filter(None, own))
 
-    def own_values(self, values: Floats) -> Floats:
-        return np.where(self.extension.integer, np.rint(values[self.own]), values[self.own]) + 0.0
 
-    def check(self, levels: Ints, values: Floats) -> Candidate | None:
-        extent, own = self.program.problem.context.extent(levels), self.own_values(values)
-        if not all(row.holds(levels, extent, own) for row in self.extension.rows):
-            raise InputError(
-                "HiGHS's solution meets a constraint of yours only within its tolerances. Make "
-                "the big-M constants smaller."
-            )
-        return super().check(levels, values)
+def _relaxations(problem: LinearProblem, extension: Extension) -> list[LinearProblem]:
+    """Problems without the user's variables. Each feasible subgroup is feasible in one."""
+    binary, rows = extension.binary, extension.rows
+    linked = dict.fromkeys(v for row in rows if row.on_subgroup for v in row.own if binary[v])
+    tried, relaxed = list(linked)[:_TRIED_BINARIES], []
+    for values in product((0, 1), repeat=len(tried)):
+        lower, upper = extension.lower.copy(), extension.upper.copy()
+        lower[tried] = upper[tried] = values
+        case = replace(extension, lower=lower, upper=upper).bounded()
+        if (case.lower <= case.upper).all():
+            relaxed.append(_relaxed(problem, case.rows, case.lower, case.upper))
+    return relaxed
+
+
+class _Extended:
+    """The state of one solve: the subgroups seen and completed so far, and a bound."""
+
+    def __init__(self, problem: LinearProblem, extension: Extension, control: Control) -> None:
+        # A row without variables of the user's is an ordinary constraint, and is held exactly.
+        plain = [row for row in extension.rows if not row.own]
+        self.problem = _relaxed(problem, plain, extension.lower, extension.upper)
+        self.extension = replace(extension, rows=[row for row in extension.rows if row.own])
+        self.control, self.route = control, Route()
+        self.completed: dict[bytes, Floats] = {}  # by description
+        self.seen: list[Candidate] = []
+        self.bound = problem.ceiling()
+
+    def completes(self, levels: Ints, control: Control) -> bool:
+        values = complete(self.extension, levels, self.problem.context.extent(levels), control)
+        if values is not None:
+            self.completed[levels.tobytes()] = values
+        return values is not None
+
+    def by_highs(self, choices: Choices, need: int) -> Answer:
+        """HiGHS's best among the choices. If they hold all that reaches `need`, it is the best."""
+        problem, rows = self.problem if need > 0 else self.problem.non_empty(), self.extension.rows
+        if need > -INFINITY:
+            problem = problem.subject_to(problem.reaching(need))
+        program = Program(problem, choices, others=[r.rows for r in rows if r.rows is not None])
+        nothing = np.zeros(problem.context.rows)
+        parts = [program.linear(nothing if r.rows is None else r.rows, r.flags, 0) for r in rows]
+        self.extension.add_to(program, parts)
+        prover = Prover(program, self.control, None, lambda d: self.completes(d, self.control))
+        outcome = prover.solve(shortest=True)
+        if outcome.status == "optimal" and outcome.bound < self.bound and not resolves(problem):
+            # One more unit is lost on HiGHS as an objective, but is checked as a constraint.
+            better = self.by_highs(choices, outcome.bound + 1)
+            if better.status != "infeasible":
+                return replace(better, best=better.best or outcome.best).after(outcome.route)
+        return outcome
+
+    def by_levels(self) -> Answer:
+        problem, control = self.problem, self.control
+        first, level = every_level(problem.context)
+        cases = [(case, search(case, control)) for case in _relaxations(problem, self.extension)]
+        self.route = Route(nodes=sum(found.route.nodes for _, found in cases))
+        self.seen += [found.best for _, found in cases if found.best is not None]
+        bounds = [found.bound for _, found in cases if found.status != "infeasible"]
+        if not bounds:
+            return Answer("infeasible", None, 0)
+        self.bound = max(bounds)
+        need = self.bound - problem.objective.tolerance
+        step = int(problem.ceiling() * _FIRST_STEP) + 1
+        while not control.stopped():
+            probed = [
+                ranges_reaching(case, found.best, need, control, self.seen.append)
+                for case, found in cases
+                if found.best is not None and found.best.value >= need
+            ]
+            self.route = self.route.then(Route(nodes=sum(nodes for _, nodes in probed)))
+            if control.stopped():
+                break
+            ranges = np.array([ranges for ranges, _ in probed])
+            low, high = first[:-1] + ranges[:, 0].min(axis=0), first[:-1] + ranges[:, 1].max(axis=0)
+            choices = Choices.within(level, low, high)
+            outcome = self.by_highs(choices, need)
+            if outcome.status != "infeasible" or need == -INFINITY:
+                route = replace(
+                    outcome.route, presolve=(problem.context.conditions, choices.conditions)
+                )
+                return replace(
+                    outcome, bound=min(self.bound, max(outcome.bound, need - 1)), route=route
+                )
+            self.route = self.route.then(Route(highs_nodes=outcome.route.highs_nodes))
+            self.bound, need, step = need - 1, need - step, 2 * step
+            need = need if need > problem.ceiling() - problem.objective.mass else -INFINITY
+        return Answer(control.stopped() or "time_limit", None, self.bound)
+
+    def salvage(self, outcome: Answer) -> Answer:
+        """A stopped solve's answer, with the best of what the search saw that can be completed."""
+        problem, grace = self.problem, self.control.with_grace()
+        seen = [*self.seen, problem.candidate(problem.context.nothing())]
+        for found in sorted(filter(None, seen), key=lambda found: -found.value):
+            if grace.stopped() or not problem.beats(found, outcome.best):
+                break
+            if found.value <= outcome.bound and self.completes(found.levels, grace):
+                return conclude(outcome.status, found, outcome.bound, outcome.route)
+        return outcome
 
 
 def solve_extended(
     problem: LinearProblem, extension: Extension, control: Control
 ) -> tuple[Answer, Floats | None]:
     """The outcome, and the values of the user's variables in it."""
-    first, level = every_level(problem.context)
-
-    def by_highs(choices: Choices, need: int) -> tuple[Answer, Floats | None]:
-        levelled = problem if need > 0 else problem.non_empty()
-        if need > -INFINITY:
-            levelled = levelled.subject_to(problem.reaching(need))
-        prover = _ExtendedProver(levelled, choices, extension, control)
-        outcome = prover.solve(shortest=True)
-        return outcome, None if prover.values is None else prover.own_values(prover.values)
-
-    if not control.options.presolve:
-        return by_highs(Choices.among(first, level), -INFINITY)
-    cases = [(case, search(case, control)) for case in extension.relaxations(problem)]
-    bound = max((found.bound for _, found in cases if found.status != "infeasible"), default=None)
-    if bound is None:
+    extension = extension.bounded()
+    if (extension.lower > extension.upper).any():
         return Answer("infeasible", None, 0), None
-    need, step = bound - problem.objective.tolerance, int(problem.ceiling() * _FIRST_STEP) + 1
-    while not control.stopped():
-        ranges = np.array(
-            [
-                ranges_reaching(case, found.best, need, control)[0]
-                for case, found in cases
-                if found.best is not None and found.best.value >= need
-            ]
-        )
-        if control.stopped():
-            break
-        low, high = first[:-1] + ranges[:, 0].min(axis=0), first[:-1] + ranges[:, 1].max(axis=0)
-        outcome, values = by_highs(Choices.within(level, low, high), need)
-        if outcome.status != "infeasible" or need == -INFINITY:
-            return replace(outcome, bound=min(bound, max(outcome.bound, need - 1))), values
-        bound, need, step = need - 1, need - step, 2 * step
-        need = need if need > problem.ceiling() - problem.objective.mass else -INFINITY
-    return Answer(control.stopped() or "time_limit", None, bound), None
+    state = _Extended(problem, extension.sufficient(), control)
+    if control.options.presolve:
+        outcome = state.by_levels().after(state.route)
+    else:
+        outcome = state.by_highs(Choices.among(*every_level(problem.context)), -INFINITY)
+    outcome = outcome if outcome.proven else state.salvage(outcome)
+    return outcome, outcome.best and state.completed[outcome.best.levels.tobytes()]

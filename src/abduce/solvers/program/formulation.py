@@ -25,14 +25,14 @@ from numpy.typing import NDArray
 from abduce import limits
 from abduce.arrays import Codes, Floats, Ints, Mask
 from abduce.errors import InputError
-from abduce.kernels.jit import kernel
 from abduce.packed.levels import UNWANTED, WANTED, row_signs
 from abduce.problem.linear import Flag, Inequality, LinearProblem, raised
 from abduce.solvers.program.closure import closure_rows, fill_droppers
 from abduce.solvers.program.matrix import Linear, Matrix, total
+from abduce.solvers.program.scaling import tightened
 
-# HiGHS's tolerances are absolute, so large weights are scaled down to these absolute sums.
-_ROW_MASS, _OBJECTIVE_MASS = 2.0**20, 2.0**30
+# HiGHS's tolerances are absolute, so a large objective is scaled down to this absolute sum.
+_OBJECTIVE_MASS = 2.0**30
 
 
 @dataclass(frozen=True)
@@ -62,27 +62,6 @@ class Choices:
     @property
     def conditions(self) -> int:
         return sum(map(len, self.free.values()))
-
-
-@kernel
-def _tame(values: Floats, floor: float) -> float:
-    """Bring a row over whole numbers into the range that HiGHS resolves. Returns its new floor."""
-    most = least = mass = 0.0
-    for value in values:
-        most += max(value, 0.0)
-    # A weight that decides the row alone is cut to what does so, lest it drown the others.
-    for place in range(values.size):
-        values[place] = max(values[place], min(0.0, floor - most) - 1)
-        least += min(values[place], 0.0)
-    for place in range(values.size):
-        values[place] = min(values[place], max(0.0, floor - least) + 1)
-        mass += abs(values[place])
-    scale = min(1.0, _ROW_MASS / max(1.0, mass))
-    for place in range(values.size):
-        values[place] *= scale
-    # Sums are whole numbers, so half a unit of room admits nothing new. Where scaling makes that
-    # invisible, the room is wider, and solutions are checked exactly afterwards.
-    return min(max(floor, -mass - 1), mass + 1) * scale - max(scale / 2, 1e-6)
 
 
 def _groups(droppers: Codes) -> tuple[Ints, Ints]:
@@ -168,8 +147,11 @@ class Program(Matrix):
 
     def add_inequality(self, row: Inequality) -> None:
         variables, values, constant = self.linear(row.rows, row.flags, row.per_condition)
-        floor = _tame(values, row.floor - constant)
-        self.add_row((variables, values, 0), floor, np.inf)
+        values = self.dense((variables, values, 0))
+        binary = (self.lower == 0) & (self.upper == 1)
+        values, floor = tightened(values, row.floor - constant, self.lower, self.upper, binary)
+        # Sums are whole numbers, so half a unit of room admits nothing new.
+        self.add_row((np.arange(len(values)), values, 0), floor - 0.5, np.inf)
 
     def at_least(self, chain: int, level: int) -> Linear:
         """1 if the chain is at this level or a tighter one."""

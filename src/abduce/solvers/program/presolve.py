@@ -101,7 +101,11 @@ def presolve(problem: LinearProblem, control: Control) -> tuple[Choices, Candida
 
 
 def ranges_reaching(
-    problem: LinearProblem, witness: Candidate, need: int, control: Control
+    problem: LinearProblem,
+    witness: Candidate,
+    need: int,
+    control: Control,
+    see: Callable[[Candidate], None],
 ) -> tuple[Ints, int]:
     """Each chain's loosest and tightest level over *all* that reaches `need`, and the nodes."""
     packed = pack_problem(problem, need, dominance=False)
@@ -114,6 +118,7 @@ def ranges_reaching(
         nodes += explored.nodes
         if explored.best is None:
             return "open" if explored.open else "empty"
+        see(explored.best)
         cuts = packed.cuts(explored.best.levels)
         kept[:] = np.minimum(kept[0], cuts), np.maximum(kept[1], cuts)
         return "occupied"

@@ -6,7 +6,7 @@ import pulp
 
 from abduce.errors import InputError
 from abduce.solvers.program.matrix import Linear
-from abduce.solvers.program.views import CHANGED_OBJECTIVE, Declared, Read, Whole
+from abduce.solvers.program.views import CHANGED_OBJECTIVE, Declared, Read, Whole, odd_domain
 
 
 class PulpModel:
@@ -54,6 +54,8 @@ class PulpModel:
 
     @staticmethod
     def declare(variable: Any) -> Declared:
+        if variable.cat not in ("Continuous", "Integer", "Binary"):
+            raise odd_domain(variable.name)
         return Declared(variable.lowBound, variable.upBound, variable.cat != "Continuous")
 
     @staticmethod

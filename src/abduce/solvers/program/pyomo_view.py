@@ -1,5 +1,6 @@
 """The program as a Pyomo model, and the way back for what a user adds to it."""
 
+from math import isfinite
 from typing import Any
 
 import pyomo.environ as pyo
@@ -8,7 +9,15 @@ from pyomo.repn import generate_standard_repn
 
 from abduce.errors import InputError
 from abduce.solvers.program.matrix import Linear
-from abduce.solvers.program.views import CHANGED_OBJECTIVE, Declared, Read, Whole
+from abduce.solvers.program.views import CHANGED_OBJECTIVE, Declared, Read, Whole, odd_domain
+from abduce.targets.weights import rational
+
+
+def _less(bound: float | None, constant: float) -> float | None:
+    """The difference of two numbers as they were typed, which floats would blur."""
+    if bound is None or not isfinite(bound - constant):
+        return None if bound is None else bound - constant
+    return float(rational(bound) - rational(constant))
 
 
 class PyomoModel:
@@ -55,14 +64,17 @@ class PyomoModel:
                 form = generate_standard_repn(row.body, quadratic=False)
                 if not form.is_linear():
                     raise InputError(f"The constraint {row.name} is not linear.")
-                lower, upper = (None if b is None else b - form.constant for b in (row.lb, row.ub))
+                lower, upper = (_less(bound, form.constant) for bound in (row.lb, row.ub))
                 rows.append((zip(form.linear_vars, form.linear_coefs, strict=True), lower, upper))
         return rows
 
     @staticmethod
     def declare(variable: Any) -> Declared:
+        start, _, step = variable.domain.get_interval() or (None, None, None)
+        if step not in (0, 1) or (step == 1 and (start or 0) % 1):
+            raise odd_domain(variable.name)
         bounds = (variable.value,) * 2 if variable.fixed else variable.bounds
-        return Declared(bounds[0], bounds[1], variable.is_integer())
+        return Declared(bounds[0], bounds[1], step == 1)
 
     @staticmethod
     def assign(variable: Any, value: float) -> None:

@@ -1,5 +1,7 @@
 """The whole program under plain names, as Pyomo, PuLP and exported files show it."""
 
+import errno
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +16,11 @@ from abduce.packed.sets import every_level
 from abduce.problem.expressions import Expression, Term
 from abduce.problem.linear import Flag, LinearProblem
 from abduce.problem.problem import Problem
-from abduce.solvers.program.extension import Extension, Row
+from abduce.solvers.program.completion import Extension, Row
 from abduce.solvers.program.formulation import Choices, Program
 from abduce.solvers.program.highs import load, new_highs
 from abduce.solvers.program.matrix import Linear
+from abduce.solvers.program.scaling import FINE, scaled
 
 # A row as a modelling library holds it: (variable, coefficient) pairs, and its two bounds.
 Read = tuple[Iterable[tuple[Any, float]], float | None, float | None]
@@ -67,7 +70,7 @@ class Whole:
         return [f"{kind}_{index}" for kind, count in self.counts.items() for index in range(count)]
 
     def rows(self) -> Iterator[tuple[list[int], list[float], float, float]]:
-        rows = self.program.rows()
+        rows = scaled(self.program, FINE).rows
         variables, values = rows.variables.tolist(), rows.values.tolist()
         heads = (part.tolist() for part in (rows.starts(), rows.lengths, rows.lower, rows.upper))
         for start, length, lower, upper in zip(*heads, strict=True):
@@ -101,22 +104,26 @@ class Whole:
             weights, others = np.zeros(self.program.groups), {}
             for variable, value in pairs:
                 place = index.get(variable.name)
+                if not np.isfinite(value):
+                    raise InputError(f"A constraint gives {variable.name} the coefficient {value}.")
                 if not value:
                     continue
                 if place is None:
-                    others[own.setdefault(variable.name, (len(own), variable))[0]] = value
+                    others[own.setdefault(variable.name, (len(own), variable))[0]] = float(value)
                 elif (flag := meaning[place]) is None:
                     weights[place - first_s] = value
                 elif flag:
                     flags[flag] = flags.get(flag, 0) + value
             for sign, bound in ((1, lower), (-1, upper)):
+                if bound is not None and not sign * bound < np.inf:
+                    raise InputError(f"A constraint has the bound {bound}, which nothing meets.")
                 if bound is not None and np.isfinite(bound):
                     rows.append(
                         Row(
                             sign * weights if weights.any() else None,
                             {flag: sign * value for flag, value in flags.items()},
                             {place: sign * value for place, value in others.items()},
-                            sign * bound,
+                            sign * float(bound),
                         )
                     )
         variables = [variable for _, variable in own.values()]
@@ -129,11 +136,22 @@ class Whole:
 
     def write(self, path: str) -> None:
         """As MPS or LP, by the path's ending."""
-        highs = load(self.program, self.program.rows(), new_highs())
+        highs = load(self.program, scaled(self.program, FINE), new_highs())
         for place, name in enumerate(self.names()):
             highs.passColName(place, name)
-        if highs.writeModel(path).name == "kError":
-            raise InputError("HiGHS could not write the program.")
+        failed = highs.writeModel(path).name == "kError"
+        # HiGHS does not notice a write that fails, so the file must show its last line.
+        with open(path, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 16))
+            if failed or file.read().splitlines()[-1:] not in ([b"end"], [b"ENDATA"]):
+                raise OSError(errno.EIO, "it was cut short, as on a full disk")
+
+
+def odd_domain(name: str) -> InputError:
+    return InputError(
+        f"The variable {name} must range over an interval, or over all its whole numbers. Write "
+        "any other domain with binary variables and linear constraints."
+    )
 
 
 CHANGED_OBJECTIVE = (
