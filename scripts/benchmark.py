@@ -20,8 +20,8 @@ import abduce
 from abduce.sampling.concepts import Sampler
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Program
-from abduce.solvers.program.highs import Prover
 from abduce.solvers.program.presolve import presolve
+from abduce.solvers.program.prover import Prover
 from abduce.solvers.search.driver import search
 
 sys.path.insert(0, str(ROOT / "models"))

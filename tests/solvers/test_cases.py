@@ -17,6 +17,7 @@ from abduce.solvers.control import Control
 from abduce.solvers.program import highs
 from abduce.solvers.program.formulation import Program
 from abduce.solvers.program.presolve import presolve
+from abduce.solvers.program.prover import Prover
 from abduce.solvers.shortest import shorten
 
 OPTIMA = json.loads((INSTANCES / "optima.json").read_text())
@@ -188,7 +189,7 @@ def test_highs_takes_the_warm_start(survey, monkeypatch):
     monkeypatch.setattr(highs, "load", watched)
     monkeypatch.setattr(highs, "_SMALL", 0)
     choices, best, _ = presolve(survey.linear, Control())
-    highs.Prover(Program(survey.linear, choices), Control(), best).maximise()
+    Prover(Program(survey.linear, choices), Control(), best).maximise()
     assert first[0] == pytest.approx(best.value)
 
 

@@ -17,7 +17,7 @@ from abduce.discovery.subgroups import valued
 from abduce.errors import InputError
 from abduce.fca.cross import cross_table
 from abduce.files.saved import RESULT_FORMAT, condition_record
-from abduce.files.writing import whole_file
+from abduce.files.writing import check_output, whole_file
 from abduce.kernels.clock import now
 from abduce.keywords import refuse_unused
 from abduce.problem.expressions import Expression
@@ -143,7 +143,10 @@ def export(data: Data, path: str | Path, **options: Any) -> list[Path]:
         problem = data.with_options(**options)
     else:
         problem = Problem.of(*opened(data, options))
-    whole, beside = _whole(problem)[1], path.with_name(path.name + ".json")
+    inputs, beside = problem.table.source.files, path.with_name(path.name + ".json")
+    check_output(path, inputs, path.suffix.lower())
+    check_output(beside, inputs, ".json")
+    whole = _whole(problem)[1]
     names = {
         "format": RESULT_FORMAT,
         "conditions": {
@@ -151,11 +154,8 @@ def export(data: Data, path: str | Path, **options: Any) -> list[Path]:
         },
         "rows": {f"s_{i}": str(label) for i, label in enumerate(problem.table.index)},
     }
-    inputs = problem.table.source.files
-    with (
-        whole_file(path, inputs, path.suffix.lower()) as program,
-        whole_file(beside, inputs, ".json") as legend,
-    ):
+    with whole_file(path, inputs, path.suffix.lower()) as program:
         whole.write(str(program))
-        legend.write_text(json.dumps(plain_data(names), indent=1), encoding="utf-8")
+        with whole_file(beside, inputs, ".json") as legend:
+            legend.write_text(json.dumps(plain_data(names), indent=1), encoding="utf-8")
     return [path, beside]

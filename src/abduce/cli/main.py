@@ -1,21 +1,41 @@
 """The `abduce` command."""
 
 import argparse
+import io
 import logging
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import abduce
 from abduce.cli.arguments import COMMANDS, parser
 from abduce.errors import InputError, printable, require, unknown
+from abduce.files.writing import check_output
 from abduce.keywords import updated
 from abduce.options.groups import DECLARED
 from abduce.options.spelling import ON_COMMAND_LINE
 
 BAD_INPUT, STOPPED = 2, 4
 EXIT = {"optimal": 0, "infeasible": 3, "time_limit": STOPPED, "interrupted": STOPPED}
+
+
+def _write(stream: TextIO, text: str) -> OSError | None:
+    """Write and flush. A stream that fails is silenced, lest it fail again on exit."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        return error
+    return None
+
+
+def _show(text: str) -> None:
+    # A reader that has had enough, such as head, changes nothing about the result.
+    if (error := _write(sys.stdout, text)) and not isinstance(error, BrokenPipeError):
+        raise InputError(f"Cannot write to standard output: {error.strerror}.")
 
 
 def _analyse(arguments: argparse.Namespace, options: dict[str, Any]) -> Any:
@@ -44,12 +64,14 @@ def _run(argv: list[str] | None) -> int:
     updated(options)
     if arguments.command == "export":
         for path in abduce.export(arguments.input, arguments.output, **options):
-            print(f"Wrote {path}", file=sys.stderr)
+            _write(sys.stderr, f"Wrote {path}\n")
         return 0
     result: Any
     if arguments.command == "inspect":
         result = abduce.inspect(arguments.input, **options)
     elif arguments.command == "apply":
+        if arguments.output:
+            check_output(Path(arguments.output), (arguments.result, arguments.input), ".csv")
         result = abduce.apply(arguments.result, arguments.input, **options)
     else:
         result = _analyse(arguments, options)
@@ -61,28 +83,32 @@ def _run(argv: list[str] | None) -> int:
     finally:
         # Even if a file fails, the result of a long run is not lost.
         if arguments.command != "apply" or sys.exc_info()[0] is None:
-            print(result.to_json() if arguments.json else result, flush=True)
+            _show(f"{result.to_json() if arguments.json else result}\n")
     return EXIT[getattr(result, "status", "optimal")]
 
 
 def main(argv: list[str] | None = None) -> int:
+    # A stream that the caller has closed is None.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     logging.basicConfig(format="%(message)s")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     spelling = ON_COMMAND_LINE.set(True)
     try:
-        return _run(argv)
+        try:
+            return _run(argv)
+        except SystemExit:
+            _show("")  # the help
+            raise
     except InputError as error:
-        print(f"abduce: {printable(str(error))}", file=sys.stderr)
+        _write(sys.stderr, f"abduce: {printable(str(error))}\n")
         return BAD_INPUT
     except MemoryError:
-        print("abduce: There is not enough memory. Try fewer rows or columns.", file=sys.stderr)
+        _write(sys.stderr, "abduce: There is not enough memory. Try fewer rows or columns.\n")
         return BAD_INPUT
     except KeyboardInterrupt:
-        print("abduce: Interrupted before there was a result.", file=sys.stderr)
+        _write(sys.stderr, "abduce: Interrupted before there was a result.\n")
         return STOPPED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     finally:
         ON_COMMAND_LINE.reset(spelling)
+        _write(sys.stderr, "")  # progress that nobody read

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import Any
 
 from abduce.kernels.clock import now
@@ -20,8 +20,12 @@ class _Display:
         self.bar: Any = None
 
     def __call__(self, task: str, detail: str, share: float | None) -> None:
-        if now() < self.due:
-            return
+        if now() >= self.due and sys.stderr is not None:
+            # A solve outlives whoever reads its progress.
+            with suppress(OSError):
+                self.show(task, detail, share)
+
+    def show(self, task: str, detail: str, share: float | None) -> None:
         if not sys.stderr.isatty():
             self.due = now() + _BETWEEN_LINES
             print(f"{task}: {detail}", file=sys.stderr, flush=True)

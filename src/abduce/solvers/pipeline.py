@@ -10,8 +10,8 @@ from abduce.sampling.warm_start import warm_start
 from abduce.solvers.answer import Answer, conclude
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices, Program
-from abduce.solvers.program.highs import Prover, resolves
 from abduce.solvers.program.presolve import presolve
+from abduce.solvers.program.prover import Prover, resolves
 from abduce.solvers.search.driver import FIRST_RUNS, search
 
 

@@ -16,7 +16,7 @@ from abduce.problem.linear import Candidate, LinearProblem
 from abduce.problem.route import Route
 from abduce.solvers.control import Control
 from abduce.solvers.program.formulation import Choices, Program
-from abduce.solvers.program.highs import Prover
+from abduce.solvers.program.prover import Prover
 from abduce.solvers.search.driver import search
 from abduce.targets.weights import Weights, sum_over
 

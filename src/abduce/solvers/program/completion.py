@@ -68,7 +68,8 @@ class Extension:
 
     @property
     def binary(self) -> Mask:
-        return self.integer & (self.lower == 0) & (self.upper == 1)
+        binary: Mask = self.integer & (self.lower == 0) & (self.upper == 1)
+        return binary
 
     def bounded(self) -> "Extension":
         """With each row on one variable as a bound, and fixed variables as constants."""
@@ -86,11 +87,11 @@ class Extension:
                 lower[v] = max(lower[v], edge)
             else:
                 upper[v] = min(upper[v], edge)
-        for v in np.flatnonzero(self.integer):
+        for v in np.flatnonzero(self.integer).tolist():
             lower[v] = np.ceil(lower[v] - blur([lower[v]]))
             upper[v] = np.floor(upper[v] + blur([upper[v]]))
         # Bounds that cross by a rounding error meet.
-        for v in np.flatnonzero((lower > upper) & ~self.integer):
+        for v in np.flatnonzero((lower > upper) & ~self.integer).tolist():
             if lower[v] - upper[v] <= _TYPED * abs(upper[v]):
                 lower[v] = upper[v]
         narrower = Extension(rows, lower, upper, self.integer)

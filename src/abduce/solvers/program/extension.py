@@ -20,8 +20,8 @@ from abduce.solvers.answer import Answer, conclude
 from abduce.solvers.control import Control
 from abduce.solvers.program.completion import Extension, Row, blur, complete
 from abduce.solvers.program.formulation import Choices, Program
-from abduce.solvers.program.highs import Prover, resolves
 from abduce.solvers.program.presolve import ranges_reaching
+from abduce.solvers.program.prover import Prover, resolves
 from abduce.solvers.search.driver import search
 from abduce.targets.weights import Weights, rational
 
@@ -161,4 +161,5 @@ def solve_extended(
     else:
         outcome = state.by_highs(Choices.among(*every_level(problem.context)), -INFINITY)
     outcome = outcome if outcome.proven else state.salvage(outcome)
-    return outcome, outcome.best and state.completed[outcome.best.levels.tobytes()]
+    best = outcome.best
+    return outcome, None if best is None else state.completed[best.levels.tobytes()]

@@ -72,7 +72,8 @@ def _spans(program: Matrix, rows: Rows, row: Ints) -> Floats:
     """The size at which each variable matters: where it balances the other terms of its rows."""
     reach = np.maximum(np.abs(program.lower), np.abs(program.upper))
     nearest = np.abs(np.clip(0, program.lower, program.upper))
-    spans, sizes = (reach == 1).astype(np.float64), np.abs(rows.values)
+    spans: Floats = (reach == 1).astype(np.float64)
+    sizes = np.abs(rows.values)
     ends = np.nan_to_num(np.abs([rows.lower, rows.upper]), posinf=0).max(axis=0)
     # Sizes spread from the subgroup's variables first, and only then from the rows' bounds.
     for known in (np.zeros(len(ends)), ends):
@@ -89,7 +90,8 @@ def _spans(program: Matrix, rows: Rows, row: Ints) -> Floats:
             middle = np.clip(np.exp((low + high) / 2), nearest[found], reach[found])
             spans[found] = np.where(middle > 0, middle, 1)
     spans = np.where(spans > 0, spans, np.maximum(nearest, 1))
-    return np.where(program.integer, np.maximum(spans, 1), spans)
+    spans[program.integer] = np.maximum(spans[program.integer], 1)
+    return spans
 
 
 def scaled(program: Matrix, precision: Precision) -> Scaled:
@@ -104,7 +106,7 @@ def scaled(program: Matrix, precision: Precision) -> Scaled:
     units = np.where(integer | (spans == 1), 1, _power_of_two(spans / precision.span))
     lower, upper, values = lower / units, upper / units, rows.values * units[rows.variables]
 
-    mass = np.bincount(row, sizes * spans[rows.variables], count)
+    mass = np.bincount(row, sizes * spans[rows.variables], count).astype(np.float64)
     rough = (mass > _MASS) | (np.bincount(row, values != np.rint(values), count) > 0)
     factor = np.where(rough, _MASS / _power_of_two(mass), 1)
     values, room = values * factor[row], precision.room * rough
