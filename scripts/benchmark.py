@@ -119,7 +119,7 @@ def warm_starts(arguments):
         start = search(linear, replace(control, deadline=0)).best
         if best.best and best.best.value and "floor" not in name:
             cold = steady(search, linear, control, runs=0)[1]
-            choices, incumbent = presolve(linear, control)
+            choices, incumbent, _ = presolve(linear, control)
             provers = (
                 Prover(Program(linear.non_empty(), choices), control.timed(), s)
                 for s in (incumbent, None)
