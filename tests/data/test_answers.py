@@ -74,7 +74,7 @@ def test_scales_are_ordinal_unasked(scale):
 )
 def test_other_words_get_no_order(labels):
     assert column(labels.split(",")).kind == "nominal"
-    with pytest.raises(abduce.InputError, match=r"is not known.*--ordinal x="):
+    with pytest.raises(abduce.InputError, match=r"is not known.*ordinal.*from low to high"):
         column(labels.split(","), kind="ordinal")
 
 

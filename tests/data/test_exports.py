@@ -48,9 +48,10 @@ QUALTRICS = [
 ]
 
 
-@pytest.mark.parametrize("form", ["csv", "two rows", "xlsx"])
+@pytest.mark.parametrize("form", ["csv", "blank lines", "two rows", "xlsx"])
 def test_qualtrics(form, saved, tmp_path):
-    path = saved("\n".join(QUALTRICS if form == "csv" else QUALTRICS[:2] + QUALTRICS[3:]))
+    lines = QUALTRICS[:2] + QUALTRICS[3:] if form in ("two rows", "xlsx") else QUALTRICS
+    path = saved(("\n\n" if form == "blank lines" else "\n").join(lines))
     if form == "xlsx":
         pd.read_csv(path).to_excel(path := tmp_path / "t.xlsx", index=False)
     assert found(path, target="Q2") == (6, "Q1 > 40", 1)
@@ -78,6 +79,9 @@ def test_survey_monkey(saved):
     read = columns(path)
     assert list(read)[3:6] == ["Age?", "Pets? - Cat", "Pets? - Dog"]
     assert read["Start Date"].values[-1] == "2024-03-05T09:00"
+    for count in (1, 2):
+        with pytest.raises(abduce.InputError, match="no rows"):
+            columns(saved("\n".join(lines[:count])))
 
 
 @pytest.mark.parametrize("zone", ["GMT+2", "GMT-5:30", "EST", "CEST"])
@@ -98,7 +102,7 @@ def test_google_forms(zone, saved):
     ],
 )
 def test_no_header(text, saved):
-    with pytest.raises(abduce.InputError, match="--no-header"):
+    with pytest.raises(abduce.InputError, match="say header=False"):
         abduce.inspect(saved(text))
     assert found(saved(text), header=False, target="column4", positive="high")[::2] == (4, 1)
 
@@ -158,7 +162,7 @@ def test_several_answers_are_no_decimal(saved):
     assert columns(saved('pets,hours\n1,1.5\n"1,3",2.25\n2,1\n'))["pets"].kind == "nominal"
     assert columns(saved('pets,n\n1,1\n"1,3",2\n"1,2,3",1\n'))["pets"].kind == "nominal"
     assert columns(saved("pets;n\n1;1\n1,3;2\n2;1\n"))["pets"].values == (1, 1.3, 2)
-    with pytest.raises(abduce.InputError, match="--decimal comma or --nominal"):
+    with pytest.raises(abduce.InputError, match="decimal or several answers.*nominal"):
         columns(saved('pets,n\n1,1\n"1,3",2\n2,1\n'))
 
 
@@ -241,3 +245,13 @@ def test_codes_that_share_a_label_stay_apart(tmp_path):
         frame, path, variable_value_labels=labels, variable_measure={"x": "ordinal"}
     )
     assert (found(path), columns(path)["x"].distinct) == ((30, 'x > ".. [2]"', 1), 6)
+
+
+@pytest.mark.parametrize("measure", ["nominal", "ordinal"])
+def test_labelled_scales(measure, tmp_path):
+    labels = {"x": {1: "Never", 2: "Often", 3: "Sometimes", 99: "Don't know"}}
+    frame, path = pd.DataFrame({"x": [1.0, 2, 3, 99], "y": [0, 1, 0, 0]}), tmp_path / "t.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels=labels, variable_measure={"x": measure})
+    assert found(path) == (4, "x > Sometimes", 1)
+    [note] = abduce.inspect(path).cast.notes
+    assert "Don't know" in note

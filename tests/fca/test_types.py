@@ -217,3 +217,27 @@ def test_unequal_covers_na_only_where_it_was_a_label():
     for own, rows in ((frame, [1, 0, 1, 1]), (frame[1:], [0, 0, 1, 1])):
         result = abduce.solve(abduce.Problem.from_table(own, target="y", negations=True))
         assert abduce.apply(result, frame).marks.in_subgroup.tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        ([1.5, "NA", 2.5, "3.5"], {}),
+        (["5%", "?", "20%", "100%"], {}),
+        (["1/2/24", None, "25/2/24", "3/3/24"], {}),
+        ([None, ".", "X", "x"], {"context": True}),
+        (pd.Categorical(DAYS[[0, 0, 1, 1]]), {}),
+        (pd.array([1, 1, 3, 3], "Int8").astype("category"), {}),
+        (np.array([0.1, 0.1, 0.3, 0.3], "float32"), {"nominal": ["x"]}),
+        (np.array([0.1, 0.2, 0.3, 0.4], "float16"), {}),
+    ],
+)
+def test_queries_on_other_cells(cells, options):
+    frame = pd.DataFrame({"x": cells, "y": [0, 0, 1, 1]})
+    best = abduce.solve(abduce.Problem.from_table(frame, target="y", **options)).best
+    assert frame.query(best.query).index.tolist() == best.extent.tolist() == [2, 3]
+
+
+def test_a_duration_is_a_numeric_target():
+    frame = pd.DataFrame({"x": [1, 2, 3], "y": pd.to_timedelta([1, 2, 30], "h")})
+    assert abduce.solve(abduce.Problem.from_table(frame, target="y")).best.description == "x > 2"

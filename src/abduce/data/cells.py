@@ -56,7 +56,7 @@ def _merged(typed: Column, spelled: Column) -> Column:
 
 def _read_mixed(cells: "pd.Series[Any]", rules: ColumnReading) -> Column:
     """Python objects. Only those that are text are parsed."""
-    text = np.array([isinstance(cell, str) for cell in cells], bool)
+    text = np.array([isinstance(cell, str) for cell in cells.to_numpy()], bool)
     if (typed := read_objects(rules.name, cells.mask(text))) and len(typed.values):
         # Words such as NA are blanks here, as they are among numerals.
         spelled = _read_array(cells.where(text).astype("str"), replace(rules, written=True))

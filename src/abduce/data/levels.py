@@ -41,7 +41,9 @@ def _arranged(column: Column, levels: list[Any], ranks: list[Any]) -> Column:
         notes += (f"is a scale, with {listing(off)} as missing. To keep all, use --nominal",)
     known = np.array([-1 if rank is None else rank for rank in ranks], np.int64)
     codes, values = column.spread(smallest_codes(known), np.int8(-1)), np.array(levels, object)
-    return replace(column, kind="ordinal", codes=codes, values=values, notes=notes)
+    if coded := column.coded:
+        coded = replace(coded, codes=np.where(codes < 0, -1, coded.codes)).compacted()
+    return replace(column, kind="ordinal", codes=codes, values=values, notes=notes, coded=coded)
 
 
 def _in_order(column: Column, order: list[str]) -> Column:
@@ -86,6 +88,6 @@ def as_ordinal(column: Column, rules: ColumnReading) -> Column:
     if (order := stated_order(_answers(column))) is None and not rules.alphabetical:
         raise InputError(
             f"The order of the labels in column {rules.name!r} is not known: {listing(values)}. "
-            f"List them from low to high, as in --ordinal {rules.name}=first,second,third."
+            "List them in --ordinal, from low to high."
         )
     return _in_order(column, order or sorted(values, key=natural_key))

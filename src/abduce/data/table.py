@@ -29,6 +29,7 @@ class Source:
     files: tuple[str, ...] = ()  # all that were read for it
     seconds: float = 0.0
     written: frozenset[str] = frozenset()  # the columns that come from text or a workbook
+    marks: Mapping[str, "pd.Series[Any]"] = field(default_factory=dict)  # a cross table, as given
     date_orders: Mapping[str, str] = field(default_factory=dict)
     stored: Mapping[str, "pd.Series[Any]"] = field(default_factory=dict)  # the numbers behind dates
 

@@ -86,14 +86,14 @@ def _local(cell: datetime.date) -> datetime.datetime:
 
 def read_objects(name: str, cells: "pd.Series[Any]") -> Column | None:
     """Python objects, as a workbook has them, if all are of one family of types."""
-    types = set(map(type, cells.dropna()))
+    types = set(map(type, cells.dropna().to_numpy()))
 
     def all_are(*family: type) -> bool:
         return all(issubclass(own, family) and own is not bool for own in types)
 
     def each(convert: Any, kind: Any) -> Any:
-        held = cells.notna().tolist()
-        return pa.array([convert(c) if h else None for c, h in zip(cells, held, strict=True)], kind)
+        codes, distinct = pd.factorize(cells.to_numpy())
+        return pa.array(map(convert, distinct), kind).take(pa.array(codes, mask=codes < 0))
 
     if all_are(float):
         return ranked(name, "numeric", pa.array(cells, pa.float64(), from_pandas=True))

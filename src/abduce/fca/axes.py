@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from math import ceil
 from typing import Any, Protocol
 
@@ -18,6 +19,7 @@ from abduce.data.labels import as_number
 from abduce.fca.dialects import PANDAS, SQL, Dialect, UnwritableError
 
 _EXACT = decimal.Context(prec=800)
+_NARROW = ("float16", "float32")
 _MICROSECOND = np.timedelta64(1, "us")
 
 
@@ -26,15 +28,21 @@ class Cells:
     """A column as a query meets it."""
 
     name: str  # in the dialect's quotes
-    held: "pd.Series[Any]"  # the cells that are not missing, as they came
+    given: "pd.Series[Any]"  # the cells as they came
     column: Column
     dialect: Dialect
     loaded: bool  # whether they are in a file, and get their types from whatever loads it
 
-    @property
+    @cached_property
+    def held(self) -> "pd.Series[Any]":
+        """Without the missing cells. A DataFrame's words for them stay, as no loader drops them."""
+        return self.given[self.column.observed] if self.loaded else self.given.dropna()
+
+    @cached_property
     def sort(self) -> str:
         """What the cells are, in the words of pandas' `infer_dtype`."""
-        return str(pd.api.types.infer_dtype(self.held.head(10_000).astype(object)))
+        cells = self.held if self.held.dtype == object else self.held.head(1000).astype(object)
+        return str(pd.api.types.infer_dtype(cells))
 
     def spelled(self, pattern: str) -> bool:
         return bool(
@@ -117,20 +125,16 @@ class Numbers:
             return None
         elif cells.sort == "decimal":
             threshold = self._clear_of_values(cells.column, op, threshold)
-        elif (
-            re.search("32|16|half|^float\\[", str(cells.held.dtype).lower())
-            and cells.sort == "floating"
-        ):
-            threshold = self._single(op, threshold)
+        elif (dtype := getattr(cells.given.dtype, "numpy_dtype", cells.given.dtype)) in _NARROW:
+            threshold = self._narrow(op, threshold, dtype.type)
         return cells.compared(op, threshold)
 
-    def _single(self, op: str, threshold: Any) -> float:
-        """The single-precision bound in full, since engines compare in either precision."""
-        near = np.float32(threshold)
-        if _is_inclusive(op) and float(str(near)) > threshold:
-            near = np.nextafter(near, np.float32(-np.inf))
-        elif not _is_inclusive(op) and float(str(near)) < threshold:
-            near = np.nextafter(near, np.float32(np.inf))
+    def _narrow(self, op: str, threshold: Any, precision: Any) -> float:
+        """A bound in the column's own precision, as engines compare in that or in double."""
+        near = precision(threshold)
+        read = float(str(np.float32(near)))
+        if read > threshold if _is_inclusive(op) else read < threshold:
+            near = np.nextafter(near, precision(-np.inf if _is_inclusive(op) else np.inf))
         return float(near)
 
     def _clear_of_values(self, column: Column, op: str, threshold: Any) -> Any:

@@ -9,7 +9,7 @@ import pandas as pd
 from abduce import limits
 from abduce.arrays import Mask
 from abduce.data.cells import read_column
-from abduce.data.column import plain
+from abduce.data.column import Kind, plain
 from abduce.data.labels import TRUTHS
 from abduce.data.table import Source, Table
 from abduce.errors import InputError
@@ -41,7 +41,8 @@ def as_context(table: Table, others: Collection[str]) -> Source:
     cells = pd.DataFrame(
         {n: attributes.get(n, frame[n].array) for n in map(str, frame)}, index=frame.index
     )
-    return replace(table.source, frame=cells, kinds=dict.fromkeys(attributes, "attribute"))
+    kinds: dict[str, Kind] = dict.fromkeys(attributes, "attribute")
+    return replace(table.source, frame=cells, kinds=kinds, marks={n: frame[n] for n in attributes})
 
 
 def attribute_extents(context: Context) -> Iterator[tuple[int, int, Mask]]:

@@ -51,9 +51,10 @@ def _listed(cells: Cells, chosen: "pd.Series[Any]") -> str:
 
 
 def _clause(condition: Condition, table: Table, dialect: Dialect) -> str:
-    given, column = table.source.frame[condition.column], table.whole(condition.column)
+    given = table.source.marks.get(condition.column, table.source.frame[condition.column])
+    column = table.whole(condition.column)
     name, loaded = _name(condition.column, table, dialect), table.source.name is not None
-    cells = Cells(name, given[column.observed], column, dialect, loaded)
+    cells = Cells(name, given, column, dialect, loaded)
     axis = AXES.get(condition.kind)
     if not axis or not (clause := axis.clause(cells, condition.op, condition.value)):
         return _listed(cells, given[column.spread(condition.selects(column), False)])

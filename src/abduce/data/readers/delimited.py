@@ -122,7 +122,8 @@ def _padded_rows(
 
 def _is_spaced(text: str, separator: str) -> bool:
     """Whether a space stands before a quoted cell, which Arrow cannot read."""
-    return separator != "\t" and '"' in text and bool(re.search(rf'[{separator}] +"', text))
+    opening = rf'[{separator}] +"[^"{separator}\n]'
+    return separator != "\t" and ' "' in text and bool(re.search(opening, text))
 
 
 def _as_table(rows: Iterator[list[str]], width: int) -> Any:

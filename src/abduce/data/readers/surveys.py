@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from abduce.data.labels import tidy
 
 Rows = Sequence[Sequence[Any]]
 _QUALTRICS = {"startdate", "enddate", "ipaddress", "recordeddate", "responseid", "responseset"}
@@ -39,19 +41,23 @@ def _qualtrics(rows: Rows) -> Head | None:
 
 def _survey_monkey(rows: Rows) -> Head | None:
     """Questions, each above the first of its columns, and then the choices or sub-questions."""
-    if _squashed(rows[0][:2]) != ["respondentid", "collectorid"] or any(rows[1][:2]):
+    below = dict(zip(_squashed(rows[0]), _squashed(rows[1]), strict=False))
+    if below.get("respondentid") != "" or below.get("collectorid", below.get("startdate")) != "":
         return None
     names, question = [], ""
     for place in range(max(len(rows[0]), len(rows[1]))):
-        own, part = (str(row[place]).strip() if place < len(row) else "" for row in rows[:2])
+        own, part = (tidy(row[place]) if place < len(row) else "" for row in rows[:2])
         question = own or question
         plain = part in ("", "Response", "Open-Ended Response")
         names.append(own if plain and (own or not part) else f"{question} - {part}")
-    cells = zip(names[:4], rows[2], strict=False)
-    return Head(names, 2, None, {name: "mdy" for name, cell in cells if _US_TIME.match(str(cell))})
+    cells = dict(zip(names, map(str, rows[2]), strict=False))
+    dates = [name for name in ("Start Date", "End Date") if _US_TIME.match(cells.get(name, ""))]
+    return Head(names, 2, None, dict.fromkeys(dates, "mdy"))
 
 
 def survey_head(rows: Rows) -> Head | None:
     """The header of a survey tool's export, if the rows start with one."""
-    rows = [*rows[:3], [], [], []]
-    return _qualtrics(rows) or _survey_monkey(rows)
+    places = [place for place, row in enumerate(rows) if "".join(map(str, row)).strip()][:3]
+    first = [*(rows[place] for place in places), [], [], []]
+    head = len(places) > 1 and (_qualtrics(first) or _survey_monkey(first))
+    return replace(head, rows=places[head.rows - 1] + 1) if head else None
