@@ -102,6 +102,7 @@ def test_two_readings_are_an_error_with_the_place(cells, cause, rules, values):
         ["0 days 00:05:00", "0 days 13:30:00"],
         [datetime.time(0, 5), datetime.timedelta(hours=13.5)],
         [datetime.time(0, 5), "13:30"],
+        pd.Series([np.timedelta64(5, "m"), np.timedelta64(810, "m")], dtype=object),
     ],
 )
 def test_times(cells):

@@ -162,7 +162,7 @@ def test_several_answers_are_no_decimal(saved):
     assert columns(saved('pets,hours\n1,1.5\n"1,3",2.25\n2,1\n'))["pets"].kind == "nominal"
     assert columns(saved('pets,n\n1,1\n"1,3",2\n"1,2,3",1\n'))["pets"].kind == "nominal"
     assert columns(saved("pets;n\n1;1\n1,3;2\n2;1\n"))["pets"].values == (1, 1.3, 2)
-    with pytest.raises(abduce.InputError, match="decimal or several answers.*nominal"):
+    with pytest.raises(abduce.InputError, match=r"decimal or several answers.*nominal"):
         columns(saved('pets,n\n1,1\n"1,3",2\n2,1\n'))
 
 

@@ -121,7 +121,7 @@ def test_each_format_gives_the_same_rows(form, tmp_path):
 @pytest.mark.parametrize("form", LACKS)
 def test_saved_results_apply_to_each_format(form, tmp_path):
     data = written(form, tmp_path)
-    # Text with an offset is taken to UTC; Stata and SPSS have no truth values, nor a name double.
+    # Text with an offset is taken to UTC, and Stata reserves the name double.
     for name in VALUES.keys() - {*LACKS[form], "zoned", "double", *NOMINAL}:
         result = abduce.solve(abduce.Problem.from_table(FRAME[[name, "y"]], target="y"))
         assert result.best.mask.tolist() == np.isin(STEPS, (3, 4)).tolist(), name
@@ -241,3 +241,14 @@ def test_queries_on_other_cells(cells, options):
 def test_a_duration_is_a_numeric_target():
     frame = pd.DataFrame({"x": [1, 2, 3], "y": pd.to_timedelta([1, 2, 30], "h")})
     assert abduce.solve(abduce.Problem.from_table(frame, target="y")).best.description == "x > 2"
+
+
+@pytest.mark.parametrize("codes", [["1", "2"], ["01", "02"]])
+def test_queries_on_numerals_as_labels(codes, tmp_path):
+    path = tmp_path / "t.csv"
+    pd.DataFrame({"x": codes, "y": [0, 1]}).to_csv(path, index=False)
+    best = abduce.solve(abduce.read(path, target="y", nominal=["x"])).best
+    assert pd.read_csv(path).query(best.query).y.tolist() == [1]
+    assert duckdb.execute(
+        f"SELECT y FROM read_csv(?) WHERE {best.sql}", [str(path)]
+    ).fetchall() == [(1,)]

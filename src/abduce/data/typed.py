@@ -95,9 +95,11 @@ def read_objects(name: str, cells: "pd.Series[Any]") -> Column | None:
         codes, distinct = pd.factorize(cells.to_numpy())
         return pa.array(map(convert, distinct), kind).take(pa.array(codes, mask=codes < 0))
 
+    if types and all_are(np.timedelta64):
+        return read_typed(name, each(pd.Timedelta, pa.duration("us")))
     if all_are(float):
         return ranked(name, "numeric", pa.array(cells, pa.float64(), from_pandas=True))
-    if all_are(Real, Decimal):
+    if all_are(Real, Decimal) and np.timedelta64 not in types:
         return _exact(name, each(lambda n: str(float(n) if "/" in str(n) else n), pa.string()))
     if all_are(datetime.date):
         return read_typed(name, each(_local, pa.timestamp("us")))

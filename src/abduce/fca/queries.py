@@ -27,13 +27,11 @@ def _as_loaded(texts: list[str], cells: Cells) -> list[Any]:
     """A file's labels, also as the truth values or numbers that a loader makes of them."""
     if cells.spelled("true|false"):
         return [*texts, *{text.strip().lower() == "true" for text in texts}]
-    if cells.spelled(r"-?[\d.]+") and None not in (numbers := set(map(as_number, texts))):
-        return (
-            [*texts, *numbers]
-            if cells.spelled(r"\d+") and any(t[0] == "0" != t for t in texts)
-            else list(numbers)
-        )
-    return list(texts)
+    numbers = set(map(as_number, texts))
+    if None in numbers or not cells.spelled(r"-?[\d.]+"):
+        return list(texts)
+    # Some loaders keep leading zeros, and so the text.
+    return list(numbers) if cells.spelled(r"-?(?:0|0?\.\d*|[1-9].*)") else [*texts, *numbers]
 
 
 def _listed(cells: Cells, chosen: "pd.Series[Any]") -> str:
