@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import pytest
 from places import INSTANCES
 
 import abduce
+from abduce.baseline.minimal import smallest_set
 from abduce.solvers.control import Control
 from abduce.solvers.program import highs
 from abduce.solvers.program.formulation import Program
@@ -278,3 +280,24 @@ def test_one_very_light_row_has_the_largest_shift():
     }
     result = solved({}, options={"weights": "d", "quality": "shift"}, **columns)
     assert result.objective == pytest.approx(1.875, rel=1e-4)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1, 1e16])
+def test_the_smallest_set_of_hypotheses_at_any_scale_of_weights(scale):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.random((60, 5)) < 0.5, columns=list("abcde"))
+    frame["y"] = (frame.a & frame.b | frame.c & frame.d) ^ (random.random(60) < 0.1)
+    frame["w"] = scale * 10 ** random.uniform(-6, 6, 60)
+    problem = abduce.Problem.from_table(frame, context=True, target="y", weights="w")
+    classifier = abduce.induce(problem, hypotheses=9, tolerance=0.3)
+    covered = np.array([classifier.hypothesis(n).covers(frame) for n in range(len(classifier))])
+
+    def risk(predicted):
+        return sum(map(Fraction, frame.w[predicted != frame.y]))
+
+    allowed = risk(covered.any(axis=0))
+    subsets = map(np.array, product([False, True], repeat=len(covered)))
+    fewest = min(taken.sum() for taken in subsets if risk(covered[taken].any(axis=0)) <= allowed)
+    smallest, proven = smallest_set(classifier, Control())
+    assert (len(smallest), proven) == (fewest, True)
+    assert risk(smallest.predict(frame).positive) <= allowed

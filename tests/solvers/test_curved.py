@@ -103,3 +103,18 @@ def test_an_open_tie_leaves_the_proof_standing(name, monkeypatch):
     assert (result.status, result.score, result.bound) == ("optimal", 1, result.objective)
     assert not result.best.shortest
     assert "Only the description is not proven shortest" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("constraint", ["mean(age) <= 60", "mean(age) >= 90"])
+def test_a_mean_that_rounding_hides_is_refused(constraint):
+    frame = pd.DataFrame({"g": list("abpq"), "y": [0, 1, 2, 3], "age": [30, 40, 50, 80.3]})
+    options = {"target": "y", "weights": "w", "quality": "shift", "exclude": ["age"]}
+
+    def solved(light):
+        table = frame.assign(w=[1e6, 1e6, light, light])
+        return abduce.solve(abduce.Problem.from_table(table, constraints=[constraint], **options))
+
+    with pytest.raises(abduce.InputError, match="weighs too little"):
+        solved(1e-9)
+    best = solved(1e-4 / 3).best
+    assert (best and best.description) == ("g == p" if "60" in constraint else None)

@@ -13,7 +13,7 @@ from abduce.api.solving import Result, configured
 from abduce.data.readers.contexts import cxt_lines
 from abduce.discovery.prepare import Fit
 from abduce.discovery.solve import fit
-from abduce.discovery.subgroups import valued
+from abduce.discovery.subgroups import refuse_if_blurred, valued
 from abduce.errors import InputError
 from abduce.fca.cross import cross_table
 from abduce.files.saved import RESULT_FORMAT, condition_record
@@ -88,6 +88,7 @@ class View:
         )
         if outcome.best is not None and values is not None:
             levels = outcome.best.levels
+            refuse_if_blurred(whole.linear, whole.problem.binding.cases, levels)
             solution = np.append(whole.program.point(levels), values).tolist()
             for variable, value in zip((*library.variables, *own), solution, strict=True):
                 library.assign(variable, value)

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from abduce.arrays import Mask
+from abduce.arrays import Ints, Mask
+from abduce.errors import InputError
 from abduce.problem.linear import INFINITY, Form, Inequality, LinearProblem
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
@@ -12,7 +13,10 @@ from abduce.solvers.control import Control
 from abduce.solvers.hull import best_on_hull
 from abduce.solvers.pipeline import break_tie, optimise
 from abduce.solvers.shortest import shorten
-from abduce.targets.weights import Weights, combine, rational
+from abduce.targets.weights import CAPACITY, Weights, combine, rational, rounding_room
+
+# A subgroup's share of the weight must exceed the rounding error by this factor.
+_CLEARLY = 10**6
 
 
 def apart_from(rows: Mask, max_overlap: float) -> Inequality:
@@ -40,6 +44,20 @@ def best_for_quality(
     return best_on_hull(linear, problem.binding.cases, quality, control, need)
 
 
+def refuse_if_blurred(linear: LinearProblem, cases: Weights, levels: Ints) -> None:
+    """Rounding is relative to the whole table, so it could hide any mean of a few light rows."""
+    if not any(row.slack for row in linear.constraints):
+        return
+    rows, weights = linear.context.extent(levels), cases.floats()
+    resolved = _CLEARLY * rounding_room(len(rows)) / CAPACITY
+    light = weights[rows].sum() / weights.sum() < min(resolved, rows.mean() / 100)
+    if light and not all(row.holds(levels, rows, surely=True) for row in linear.constraints):
+        raise InputError(
+            "The best subgroup weighs too little for floating point to tell whether it meets the "
+            "constraints. Leave out the rows with the smallest case weights, or raise --min-size."
+        )
+
+
 def finish(
     problem: Problem, linear: LinearProblem, found: tuple[Answer, float, float], control: Control
 ) -> Solution:
@@ -59,6 +77,7 @@ def finish(
     checked = linear.candidate(levels)
     if checked is None or checked.value != outcome.best.value:
         raise RuntimeError("A solver's answer does not hold on the data. Please report this.")
+    refuse_if_blurred(linear, problem.binding.cases, levels)
     loosest = linear.leeway(levels)[0]
     subgroup = Subgroup(problem, levels, loosest, objective, bound, outcome.status, shortest)
     return Solution(problem, outcome.status, route, (subgroup,), bound)

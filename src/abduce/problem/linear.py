@@ -52,6 +52,7 @@ class Form:
             min(max(least, -INFINITY), INFINITY),
             {flag: round(weight / unit) for flag, weight in self.flags.items() if weight and flag},
             round(self.per_condition / unit),
+            0 if strictly else slack,
         )
 
 
@@ -63,11 +64,14 @@ class Inequality:
     floor: int
     flags: Mapping[Flag, int] = field(default_factory=dict)
     per_condition: int = 0
+    slack: int = 0  # by which the floor was lowered, for rounded weights
 
-    def holds(self, levels: Ints, extent: Mask) -> bool:
+    def holds(self, levels: Ints, extent: Mask, surely: bool = False) -> bool:
         described = sum(weight for flag, weight in self.flags.items() if raised(flag, levels))
         length = self.per_condition * int(np.count_nonzero(levels))
-        return sum_over(self.rows, extent) + described + length >= self.floor
+        return (
+            sum_over(self.rows, extent) + described + length >= self.floor + 2 * self.slack * surely
+        )
 
 
 def raised(flag: Flag, levels: Ints) -> bool:
