@@ -130,7 +130,8 @@ def test_an_unfinished_permutation_counts_unless_its_bound_is_too_low(
     [
         ({}, "permutation"),
         ({"co_outcomes": ["z"]}, "permutation"),
-        ({"treatment": "t"}, "permutation"),
+        ({"treatment": "t"}, "holdout"),
+        ({"treatment": "t", "permutations": 99}, "permutation"),
         ({"ivanov": {"z": 0}}, "holdout"),
         ({"constraints": ["count(z == 1) >= 5"], "co_outcomes": ["z"]}, "holdout"),
         ({"weights": "d"}, "holdout"),

@@ -30,7 +30,7 @@ class Verdict:
 
 def _permutes_by_default(problem: Problem) -> bool:
     target = problem.target
-    return target.null is not None and target.design.simple and not uses_co_outcomes(problem)
+    return target.permutes_by_default and target.design.simple and not uses_co_outcomes(problem)
 
 
 def judge(problem: Problem, control: Control) -> Verdict:

@@ -10,9 +10,9 @@ from abduce.data.table import Reading, Source, Table
 from abduce.fca.conditions import Description
 from abduce.fca.cross import as_context
 from abduce.options.groups import Options, QuestionOptions
-from abduce.problem.roles import roles, with_column_names
+from abduce.problem.roles import cast_columns, roles, with_column_names
 from abduce.problem.solution import share
-from abduce.targets.catalogue import target_columns, target_of, usable_rows
+from abduce.targets.catalogue import asked_for, target_columns, target_of, usable_rows
 from abduce.targets.figures import Figures
 from abduce.targets.variables import check_codes
 
@@ -55,15 +55,24 @@ class Application:
         return pd.DataFrame(marks, index=self.source.frame.index)
 
 
-def _scored(table: Table, question: QuestionOptions, frozen: Frozen, rows: Mask) -> Coverage:
-    coverage = Coverage(str(frozen.rule), rows)
+def _covariates(table: Table, options: Options) -> tuple[str, ...]:
+    """This table's own, if the question needs them. Otherwise they are not even read."""
+    if not any(kind.models_covariates for kind in asked_for(options.question)):
+        return ()
+    others = tuple(table.resolve(name) for name in roles(options) if table.has(name))
+    return cast_columns(table, options.changed(exclude=others)).covariates
+
+
+def _scored(table: Table, options: Options, frozen: Frozen, rows: Mask) -> Coverage:
+    coverage, question = Coverage(str(frozen.rule), rows), options.question
     usable = usable_rows(table, question)
     if not usable.any():
         return coverage
     if question.target:
         check_codes(table.whole(question.target), "target", table.reading.nominal)
     own = replace(question, positive=frozen.positive, direction=frozen.direction, each_class=False)
-    target, rows = target_of(table.take(np.flatnonzero(usable)), own), rows[usable]
+    target = target_of(table.take(np.flatnonzero(usable)), own, _covariates(table, options))
+    rows = rows[usable]
     return replace(
         coverage,
         score=share(target.weights, rows) if target.weights.mass else None,
@@ -106,5 +115,6 @@ def apply_subgroups(
         if question is None:
             found.append(Coverage(str(frozen.rule), rows))
         else:
-            found.append(_scored(Table(source, frozen.rule.reading), question, frozen, rows))
+            own = replace(options, question=question)
+            found.append(_scored(Table(source, frozen.rule.reading), own, frozen, rows))
     return Application(source, tuple(found), tuple(notes))

@@ -34,15 +34,18 @@ class Binding:
     reverse: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, table: Table, context: Context, options: Options) -> "Binding":
-        target, own = target_of(table, options.question), options.regularization
+    def of(
+        cls, table: Table, context: Context, options: Options, covariates: tuple[str, ...]
+    ) -> "Binding":
+        target, own = target_of(table, options.question, covariates), options.regularization
         return cls(table, context, target, own.names, own.reverse)
 
     def under(self, options: Options) -> "Binding":
         """Itself, with all that it has worked out, unless these options weigh rows otherwise."""
         own, mine = options.regularization, (self.target.options, self.co_outcomes, self.reverse)
         same = (options.question, own.names, own.reverse) == mine
-        return self if same else Binding.of(self.table, self.context, options)
+        covariates = self.target.design.covariates
+        return self if same else Binding.of(self.table, self.context, options, covariates)
 
     def check(self) -> None:
         self.target.check()

@@ -74,7 +74,7 @@ class Problem:
             )
         if dropped := int(table.rows - np.count_nonzero(usable)):
             table = table.take(np.flatnonzero(usable), resampled=False)
-        binding = Binding.of(table, cast.scaled(table, options.scaling), options)
+        binding = Binding.of(table, cast.scaled(table, options.scaling), options, cast.covariates)
         seconds = {"read": table.source.seconds}
         problem = cls(options, cast, binding, dropped, seconds=seconds)._checked()
         seconds["scale"] = time.perf_counter() - started
@@ -164,7 +164,7 @@ class Problem:
         return replace(self, objective=Expression.of(objective))._checked()
 
     def _on(self, table: Table, context: Context) -> "Problem":
-        return replace(self, binding=Binding.of(table, context, self.options))
+        return replace(self, binding=Binding.of(table, context, self.options, self.cast.covariates))
 
     def take(self, rows: Ints) -> "Problem":
         """The problem on some of its rows, scaled anew, so that thresholds come from them alone."""

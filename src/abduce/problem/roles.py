@@ -15,7 +15,7 @@ from abduce.fca.context import Context
 from abduce.fca.cross import as_context
 from abduce.options.groups import DECLARED, Options, ScalingOptions
 from abduce.problem.expressions import Constraint
-from abduce.targets.catalogue import asked_for, target_columns
+from abduce.targets.catalogue import asked_for, sift, target_columns
 
 _NAMING = [name for name, option in DECLARED.items() if option.kind.columns]
 
@@ -90,6 +90,7 @@ class Cast:
     jobs: dict[str, str]
     left_out: dict[str, str]
     notes: tuple[str, ...]
+    dropped: dict[str, int]  # rows, by the words that say which
 
     def scaled(self, table: Table, options: ScalingOptions) -> Context:
         columns = [table.column(name) for name in self.covariates]
@@ -120,4 +121,4 @@ def cast_columns(table: Table, options: Options) -> Cast:
                 "missing-value codes, say --missing "
                 f"{name}={codes[0]}{' and so on' * (len(codes) > 1)}."
             )
-    return Cast(tuple(covariates), jobs, left_out, tuple(notes))
+    return Cast(tuple(covariates), jobs, left_out, tuple(notes), sift(table, options.question)[1])

@@ -248,9 +248,7 @@ def inspection_blocks(inspection: Inspection) -> Iterator[Block]:
     yield Grid(
         ("column", "role", "kind", "distinct", "missing", "conditions", "values"), rows, "<<<>>><"
     )
-    yield from (
-        Text(f"Note: {note}", "note") for note in data_notes(inspection.cast, inspection.dropped)
-    )
+    yield from (Text(f"Note: {note}", "note") for note in data_notes(inspection.cast))
 
 
 def application_blocks(application: Application) -> Iterator[Block]:

@@ -105,7 +105,7 @@ def _about(problem: Problem, status: str, seconds: float) -> Record:
         "rows": problem.rows,
         "dropped_rows": problem.dropped,
         "left_out": problem.cast.left_out,
-        "notes": data_notes(problem.cast, problem.dropped),
+        "notes": data_notes(problem.cast),
         "options": problem.options.given(),
         "seconds": {**problem.seconds, "solve": seconds},
     }
@@ -199,7 +199,7 @@ def inspection_record(inspection: Inspection) -> Record:
         "conditions": inspection.context.conditions,
         "concepts": inspection.concepts,
         "columns": [asdict(column) for column in inspection.columns],
-        "notes": data_notes(inspection.cast, inspection.dropped),
+        "notes": data_notes(inspection.cast),
     }
 
 

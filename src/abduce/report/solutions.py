@@ -184,21 +184,20 @@ def fit_blocks(fit: Fit) -> Iterator[Block]:
         )
 
 
-def data_notes(cast: Cast, dropped: int) -> list[str]:
+def data_notes(cast: Cast) -> list[str]:
     notes = [
         f"Column {name!r} was left out as {why}. To use it, say --include."
         for name, why in cast.left_out.items()
     ]
-    if dropped:
-        notes.append(
-            f"{counted(dropped, 'row')} without an outcome "
-            f"{'was' if dropped == 1 else 'were'} dropped."
-        )
+    notes += [
+        f"{counted(count, 'row')} {which} {'was' if count == 1 else 'were'} dropped."
+        for which, count in cast.dropped.items()
+    ]
     return [spelled(note) for note in (*notes, *cast.notes)]
 
 
 def note_blocks(problem: Problem) -> list[Block]:
-    return [Text(f"Note: {note}", "note") for note in data_notes(problem.cast, problem.dropped)]
+    return [Text(f"Note: {note}", "note") for note in data_notes(problem.cast)]
 
 
 def solution_blocks(solution: Solution) -> Iterator[Block]:

@@ -17,23 +17,30 @@ TARGETS: list[type[Target]] = [Outcome, RowWeights, Trial]
 
 
 def asked_for(options: QuestionOptions) -> list[type[Target]]:
-    return [kind for kind in TARGETS if kind.columns(options)]
+    return [kind for kind in TARGETS if kind.asked(options)]
 
 
 def target_columns(options: QuestionOptions) -> list[tuple[str, str]]:
     """The columns that the question is about, each with its role. The outcome comes first."""
-    return [column for kind in TARGETS for column in kind.columns(options)]
+    return list(dict.fromkeys(own for kind in asked_for(options) for own in kind.columns(options)))
+
+
+def sift(table: Table, options: QuestionOptions) -> tuple[Mask, dict[str, int]]:
+    """The source's usable rows, and how many were dropped for each reason. The first one counts."""
+    usable, dropped = np.ones(len(table.source.frame), bool), {}
+    for kind in asked_for(options):
+        for reason, rows in kind.unusable(table, options):
+            if count := int(np.count_nonzero(rows & usable)):
+                usable, dropped[reason] = usable & ~rows, count
+    return usable, dropped
 
 
 def usable_rows(table: Table, options: QuestionOptions) -> Mask:
-    rows = np.ones(len(table.source.frame), bool)
-    for kind in asked_for(options):
-        rows &= kind.usable(table, options)
-    return rows
+    return sift(table, options)[0]
 
 
-def target_of(table: Table, options: QuestionOptions) -> Target:
-    design, target = Design(table, options), None
+def target_of(table: Table, options: QuestionOptions, covariates: tuple[str, ...]) -> Target:
+    design, target = Design(table, options, covariates), None
     for kind in asked_for(options):
         target = kind(design, target)
     if target is None:

@@ -1,4 +1,4 @@
-"""How the rows were sampled: case weights, strata and sampling units."""
+"""How the rows were sampled (case weights, strata and sampling units), and what describes them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,7 @@ from abduce.targets.weights import Weights
 class Design:
     table: Table
     options: QuestionOptions
+    covariates: tuple[str, ...] = ()  # the columns that give conditions
 
     @property
     def simple(self) -> bool:

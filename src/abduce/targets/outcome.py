@@ -1,10 +1,12 @@
 """The plain question: where is an outcome's rate or mean highest?"""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
 from abduce.arrays import Floats, Mask
+from abduce.data.table import Table
 from abduce.options.groups import QuestionOptions
 from abduce.targets import variables
 from abduce.targets.estimates import Estimate, two_proportions
@@ -17,6 +19,10 @@ class Outcome(Target):
     @staticmethod
     def columns(options: QuestionOptions) -> list[tuple[str, str]]:
         return [(options.target, "target")] if options.target else []
+
+    @classmethod
+    def unusable(cls, table: Table, options: QuestionOptions) -> Iterable[tuple[str, Mask]]:
+        return [("without an outcome", rows) for _, rows in super().unusable(table, options)]
 
     @cached_property
     def outcome(self) -> Variable:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,6 +37,9 @@ class Target(ABC):
     A target may build on `inner`: the one that the options ask for before it in the catalogue.
     """
 
+    # Whether it fits a model on the covariates, so that scoring a table means reading them all.
+    models_covariates: ClassVar[bool] = False
+
     def __init__(self, design: Design, inner: "Target | None") -> None:
         self.design, self.table, self.options = design, design.table, design.options
         self.sign = -1 if self.options.direction == "low" else 1
@@ -48,16 +52,20 @@ class Target(ABC):
     def columns(options: QuestionOptions) -> list[tuple[str, str]]:
         """Its own columns, each with its role. Empty, unless the options ask for this target."""
 
+    @classmethod
+    def asked(cls, options: QuestionOptions) -> bool:
+        return bool(cls.columns(options))
+
     @staticmethod
     def clashes(options: Options) -> Iterable[str]:
         """Why it does not combine with the other options."""
         return ()
 
     @classmethod
-    def usable(cls, table: Table, options: QuestionOptions) -> Mask:
-        """The rows that it can use, of all in the table's source."""
-        observed = [table.whole(name).observed for name, _ in cls.columns(options)]
-        return np.logical_and.reduce(observed)  # type: ignore[no-any-return]
+    def unusable(cls, table: Table, options: QuestionOptions) -> Iterable[tuple[str, Mask]]:
+        """Of all rows in the table's source, those to drop, after words that say which they are."""
+        for name, _ in cls.columns(options):
+            yield f"without a value for {name!r}", ~table.whole(name).observed
 
     # From rows to weights.
 
@@ -144,6 +152,11 @@ class Target(ABC):
     def null(self) -> Null | None:
         """The hypothesis of its permutation test, or None if only a hold-out test is valid."""
         return None
+
+    @property
+    def permutes_by_default(self) -> bool:
+        """Whether rejecting its null answers the question. If not, rows are held out."""
+        return self.null is not None
 
     @property
     def balanced_by(self) -> tuple[Floats, ...]:

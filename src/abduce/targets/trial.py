@@ -109,5 +109,9 @@ class Trial(Target):
         )
 
     @property
+    def permutes_by_default(self) -> bool:
+        return False
+
+    @property
     def balanced_by(self) -> tuple[Floats, ...]:
         return (*self.inner.balanced_by, self.treated.astype(np.float64))
