@@ -8,7 +8,7 @@ import pandas as pd
 import pyomo.environ as pyo
 import pytest
 from modelling import add_rows, variable
-from oracle import descriptions, optimum, score_weights
+from oracle import descriptions, optimum, random_case, score_weights
 
 import abduce
 from abduce.solvers.program import extension
@@ -64,8 +64,40 @@ def check_amounts(seed):
 
 
 def test_amounts_from_a_cent_to_a_billion_on_a_bound():
-    for seed in range(72):
+    # The last has a total of 6e8 against a bound of 0.05.
+    for seed in (*range(72), 3558):
         check_amounts(seed)
+
+
+def check_units(seed):
+    """One model, with each row and each continuous variable in units of its own."""
+    case, random = random_case(seed), np.random.default_rng(seed)
+    view = [abduce.to_pyomo, abduce.to_pulp][seed % 2](case.problem(), closure=False)
+    a, b, c, d, e, f, g = (10.0 ** random.integers(-12, 13, 7)).tolist()
+    pick, pairs = variable(view, "pick", 0, 1, True), variable(view, "pairs", whole=True)
+    excess, odd = a * variable(view, "excess", 0), b * variable(view, "odd", 0, 1 / b)
+    size, ones = view.expression(abduce.size()), view.expression(abduce.count("z0"))
+    add_rows(
+        view,
+        c * size <= c * (2 + 10.0 ** random.integers(2, 16) * pick),
+        d * ones >= d * 3 * pick,
+        e * excess >= e * (2 * ones - size),
+        f * (excess + 2 * view.uses["x0"] + 2 * odd) <= f * 4,
+        g * size == g * (2 * pairs + odd),
+    )
+
+    def allowed(one):
+        size, ones = one.rows.sum(), case.frame.z0 @ one.rows
+        cost = max(0, 2 * ones - size) + 2 * one.uses("x0") + 2 * (size % 2)
+        return (size <= 2 or ones >= 3) and cost <= 4
+
+    case.check(view.solve(presolve=seed % 3 > 0), list(filter(allowed, case.feasible)))
+
+
+def test_rows_and_variables_in_any_units():
+    # In the last, a bound times a coefficient overshoots by a rounding error.
+    for seed in (*range(30), 215):
+        check_units(seed)
 
 
 @both

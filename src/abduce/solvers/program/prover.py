@@ -64,6 +64,7 @@ class Prover:
         tolerance = 0 if resolved else max(weights.tolerance, weights.mass * TOLERANCE / 4)
         gap = (tolerance + 0.5) * program.scale
         unit = float(problem.objective.unit) / program.scale
+        known = self.best  # a solution that the program still has
         while True:
             answer = self.run(gap, unit)
             bound = floor(np.clip(answer.bound / program.scale + 0.5, -INFINITY, problem.ceiling()))
@@ -78,8 +79,9 @@ class Prover:
                 if bound > reached and not answer.stopped:
                     # The solution passed only within HiGHS's tolerances.
                     program.forbid(levels)
+                    known = known if found is None else None
                     continue
-            elif self.best is not None and not answer.stopped:
+            elif known is not None and not answer.stopped:
                 raise failure("a solution that holds on the data")
             return conclude(answer.stopped, self.best, bound, Route("highs"), weights.tolerance)
 

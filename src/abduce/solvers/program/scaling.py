@@ -14,6 +14,7 @@ from abduce.solvers.program.matrix import Matrix, Rows
 
 # The absolute sum of a scaled row. A row of whole numbers within it needs no scaling.
 _MASS = 2.0**20
+_MILD = 1e5
 # HiGHS cannot tell larger numbers from whole ones.
 _LARGEST_INTEGER = 2.0**24
 
@@ -50,45 +51,46 @@ def tightened(
     used = values != 0
     if not used.any():
         return values, float(floor > 0)
-    worst = np.select([values > 0, used], [lower, upper])
-    best = np.select([values > 0, used], [upper, lower])
+    lower, upper = np.where(used, lower, 0), np.where(used, upper, 0)
+    worst, best = np.where(values > 0, lower, upper), np.where(values > 0, upper, lower)
     # A weight that meets the row alone need be no larger than what the row lacks at worst.
     lacking = fsum([floor, *(-values * worst).tolist()])
     if lacking <= 0:
         return np.zeros(len(values)), 0.0
-    cut = np.where(binary, np.clip(values, -lacking, lacking), values)
+    cut = np.where(binary, np.minimum(np.maximum(values, -lacking), lacking), values)
     if (cut != values).any():
         values, floor = cut, fsum([lacking, *(cut * worst).tolist()])
     # One that the row cannot do without need only exceed what the row has to spare at best.
     spare = fsum([-floor, *(values * best).tolist()])
     if spare < 0:
-        return np.zeros(len(values)), 1.0
+        # Products with other bounds than 0 and 1 are rounded, so only HiGHS's room can tell.
+        return (np.zeros(len(values)), 1.0) if binary[used].all() else (values, floor)
     most = max(2 * spare, np.abs(values[used]).min())
-    cut = np.where(binary, np.clip(values, -most, most), values)
+    cut = np.where(binary, np.minimum(np.maximum(values, -most), most), values)
     return cut, fsum([-spare, *(cut * best).tolist()]) if (cut != values).any() else floor
 
 
 def _spans(program: Matrix, rows: Rows, row: Ints) -> Floats:
-    """The size at which each variable matters: where it balances the other terms of its rows."""
+    """The size that each variable may need, to balance the other terms of any of its rows.
+
+    Too large a size only loosens the rows. Too small a one would leave them too little room.
+    """
     reach = np.maximum(np.abs(program.lower), np.abs(program.upper))
     nearest = np.abs(np.clip(0, program.lower, program.upper))
     spans: Floats = (reach == 1).astype(np.float64)
-    sizes = np.abs(rows.values)
-    ends = np.nan_to_num(np.abs([rows.lower, rows.upper]), posinf=0).max(axis=0)
-    # Sizes spread from the subgroup's variables first, and only then from the rows' bounds.
-    for known in (np.zeros(len(ends)), ends):
+    sizes, asked = np.abs(rows.values), np.abs(np.clip(0, rows.lower, rows.upper))
+    allowed = np.nan_to_num(np.abs([rows.lower, rows.upper]), posinf=0).max(axis=0)
+    # A bound that 0 meets may be far off, so it counts only where nothing else does.
+    for ends in (asked, allowed):
         while True:
-            mass = known + np.bincount(row, sizes * spans[rows.variables], len(ends))
+            known = np.where(spans > 0, spans, nearest)[rows.variables]
+            mass = ends + np.bincount(row, sizes * known, len(ends))
             open_ = (spans[rows.variables] == 0) & (mass[row] > 0) & (sizes > 0)
             if not open_.any():
                 break
-            found, place = np.unique(rows.variables[open_], return_inverse=True)
-            wanted = np.log(np.maximum(mass, ends)[row[open_]] / sizes[open_])
-            low, high = np.full(len(found), np.inf), np.full(len(found), -np.inf)
-            np.minimum.at(low, place, wanted)
-            np.maximum.at(high, place, wanted)
-            middle = np.clip(np.exp((low + high) / 2), nearest[found], reach[found])
-            spans[found] = np.where(middle > 0, middle, 1)
+            found = rows.variables[open_]
+            np.maximum.at(spans, found, mass[row[open_]] / sizes[open_])
+            spans[found] = np.where(reach > 0, np.minimum(spans, reach), 1)[found]
     spans = np.where(spans > 0, spans, np.maximum(nearest, 1))
     spans[program.integer] = np.maximum(spans[program.integer], 1)
     return spans
@@ -97,7 +99,9 @@ def _spans(program: Matrix, rows: Rows, row: Ints) -> Floats:
 def scaled(program: Matrix, precision: Precision) -> Scaled:
     rows, lower, upper = program.rows(), program.lower, program.upper
     sizes, units = np.abs(rows.values), np.ones(len(lower))
-    if (sizes == 1).all() and upper.max(initial=0) <= 1 and lower.min(initial=0) >= 0:
+    shares = upper.max(initial=0) <= 1 and lower.min(initial=0) >= 0
+    whole = (sizes == np.rint(sizes)).all() and sizes.max(initial=0) <= _MILD
+    if shares and whole and sizes.sum() <= _MASS + (sizes == 1).sum():
         return Scaled(rows, lower, upper, program.integer, units, True)
     count = len(rows.lengths)
     row = np.arange(count).repeat(rows.lengths)
@@ -107,7 +111,8 @@ def scaled(program: Matrix, precision: Precision) -> Scaled:
     lower, upper, values = lower / units, upper / units, rows.values * units[rows.variables]
 
     mass = np.bincount(row, sizes * spans[rows.variables], count).astype(np.float64)
-    rough = (mass > _MASS) | (np.bincount(row, values != np.rint(values), count) > 0)
+    inexact = (values != np.rint(values)) | (units != 1)[rows.variables]
+    rough = (mass > _MASS) | (np.bincount(row, inexact, count) > 0)
     factor = np.where(rough, _MASS / _power_of_two(mass), 1)
     values, room = values * factor[row], precision.room * rough
     floors, ceilings = rows.lower * factor - room, rows.upper * factor + room
@@ -120,5 +125,5 @@ def scaled(program: Matrix, precision: Precision) -> Scaled:
     lengths = np.bincount(row[kept], minlength=count).astype(np.int32)
     rows = Rows(lengths, floors, ceilings, rows.variables[kept], values[kept])
     return Scaled(
-        rows, lower, upper, integer, units, not rough.any() and sizes.max(initial=0) <= 1e5
+        rows, lower, upper, integer, units, not rough.any() and sizes.max(initial=0) <= _MILD
     )
