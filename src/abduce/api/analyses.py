@@ -18,10 +18,12 @@ from abduce.inference.verdict import Verdict, judge
 from abduce.problem.problem import Problem
 from abduce.problem.route import Route
 from abduce.report import analyses, plots, records
-from abduce.report.blocks import Block, counted, percent
+from abduce.report.blocks import Block, Text, counted, percent
+from abduce.report.findings import doubt_blocks, findings
+from abduce.report.front import Front, front_of
 from abduce.report.page import Plot, solution_plots
 from abduce.report.progress import Shows
-from abduce.report.solutions import finding, note_blocks
+from abduce.report.solutions import note_blocks
 
 
 class PathResult(Reported, TradeOff):
@@ -40,15 +42,13 @@ class PathResult(Reported, TradeOff):
         best = sorted(found, key=lambda subgroup: -subgroup.objective)[:1]
         return Result(self.problem, self.status, Route(), tuple(best), None)
 
-    def _lead(self) -> list[str]:
-        best = self._best().best
-        if best is None:
-            return ["No subgroup meets the constraints."]
-        return [
-            finding(best),
-            f"This is the highest of {counted(len(self.points), 'point')} on the path over "
-            f"the {self.over}.",
-        ]
+    def _front(self) -> Front:
+        best = self._best()
+        if best.best is None:
+            return Front([Text("No subgroup meets the constraints.", "finding")])
+        points = counted(len(self.points), "point")
+        own = Text(f"This is the highest of {points} on the path over the {self.over}.")
+        return Front([*front_of(best).lead, own])
 
     def _plots(self) -> Iterable[Plot]:
         return [partial(plots.path, self), *solution_plots(self._best())]
@@ -65,22 +65,20 @@ class TestResult(Reported, Verdict):
     __test__ = False
 
     def _blocks(self) -> Iterable[Block]:
-        return [*analyses.verdict_blocks(self), *note_blocks(self.problem)]
+        doubt = doubt_blocks(findings(self))
+        return [*doubt, *analyses.verdict_blocks(self), *note_blocks(self.problem)]
 
     def _record(self) -> records.Record:
         return records.verdict_record(self)
 
-    def _lead(self) -> list[str]:
-        kind = "permutation test of the whole search"
-        if isinstance(self.test, HoldoutTest):
-            kind = f"test on {self.test.rows:,} other rows, which were held out,"
-        first, *rest = Result.showing(self.solution)._lead()
-        if self.p_value is None:
-            return [first, *rest, "No subgroup was found on the learning rows, so none was tested."]
-        return [first, f"A {kind} gives {analyses.p_words(self.p_value)}.", *rest]
+    def _front(self) -> Front:
+        return front_of(self)
+
+    def _details(self) -> Iterable[Block]:
+        return [*analyses.verdict_blocks(self, tables=False), *note_blocks(self.problem)]
 
     def _plots(self) -> Iterable[Plot]:
-        yield from solution_plots(self.solution)
+        yield from solution_plots(self)
         if getattr(self.test, "distribution", ()):
             yield partial(plots.null_distribution, self)
         if self.stability is not None:
@@ -109,15 +107,14 @@ class BaselineResult(Reported, Comparison):
     def _record(self) -> records.Record:
         return records.comparison_record(self)
 
-    def _lead(self) -> list[str]:
-        sampled, best = self.entries[0], self.solution.best
+    def _front(self) -> Front:
+        sampled, exact = self.entries[0], self.entries[-1]
         text = f"The sampled classifier gets {percent(sampled.test_risk)} of the test rows wrong"
-        if best is None:
-            return [f"{text}."]
-        return [
-            f"{text}, and the exact subgroup {percent(self.entries[-1].test_risk)}.",
-            finding(best),
-        ]
+        if self.solution.best is not None:
+            text += f", and the exact subgroup {percent(exact.test_risk)}"
+        return Front(
+            [Text(f"{text}.", "finding"), *(Text(f.claim) for f in findings(self.solution)[:1])]
+        )
 
     def _plots(self) -> Iterable[Plot]:
         return [partial(plots.risk, self), *solution_plots(self.solution)]

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from abduce.api.solving import configured, solve
 from abduce.baseline.learner import learn, none_found
+from abduce.discovery.expectation import Forecast
+from abduce.discovery.pricing import price_of
 from abduce.errors import InputError, require
 from abduce.keywords import updated
 from abduce.options.spelling import spelled
@@ -110,8 +112,14 @@ class _Base(BaseEstimator):  # type: ignore[misc]
         codes = np.array([whole.table.column(name).codes for name in names])
         _, first, kind = np.unique(codes, axis=1, return_index=True, return_inverse=True)
         merged = table.iloc[first].assign(**{weight: np.bincount(kind.ravel(), table[weight])})
-        kept = {"include": whole.cast.covariates, "exclude": list(whole.cast.left_out)}
-        return whole, Problem.from_table(merged, **options, **kept)
+        kept: dict[str, Any] = {
+            "include": whole.cast.covariates,
+            "exclude": list(whole.cast.left_out),
+        }
+        if options.get("price", 0) is None:
+            # Merged rows would pass for few and heavy ones, on which a condition costs more.
+            kept["price"] = float(price_of(whole, whole.linear))
+        return whole, Problem.from_table(merged, **options | kept)
 
 
 class _Binary(ClassifierMixin):  # type: ignore[misc]
@@ -126,6 +134,7 @@ class _Subgroup(_Base):
         self,
         max_conditions: int | str | None = None,
         *,
+        price: float | None = None,
         min_size: int | str | None = None,
         quality: str = "score",
         direction: str = "high",
@@ -140,7 +149,7 @@ class _Subgroup(_Base):
         ordinal: Any = None,
         missing: Any = None,
         solver: str = "auto",
-        time_limit: float = 60.0,
+        time_limit: float | None = None,
         threads: int | None = None,
         seed: int = 0,
     ) -> None:
@@ -153,7 +162,9 @@ class _Subgroup(_Base):
         if result.best is None:
             raise InputError(str(result))
         own = whole.varied(direction=result.best.direction)
-        self.subgroup_ = result.best if merged is whole else replace(result.best, problem=own)
+        self.subgroup_ = result.best
+        if merged is not whole:
+            self.subgroup_ = replace(result.best, problem=own, forecast=Forecast(own))
         self.result_ = replace(result, problem=whole, subgroups=(self.subgroup_,))
         self.description_ = self.subgroup_.description
         return self
@@ -222,7 +233,7 @@ class MarkovClassifier(_Binary, _Base):
         nominal: Any = None,
         ordinal: Any = None,
         missing: Any = None,
-        time_limit: float = 60.0,
+        time_limit: float | None = None,
         threads: int | None = None,
         seed: int = 0,
     ) -> None:

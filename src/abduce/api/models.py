@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,13 @@ import pandas as pd
 
 from abduce.api.data import Data, inspected, opened
 from abduce.api.solving import Result, configured
+from abduce.arrays import Floats
 from abduce.data.readers.contexts import cxt_lines
+from abduce.discovery.expectation import Forecast
 from abduce.discovery.prepare import Fit
+from abduce.discovery.pricing import price_of
 from abduce.discovery.solve import fit
-from abduce.discovery.subgroups import refuse_if_blurred, valued
+from abduce.discovery.subgroups import factor_of, refuse_if_blurred
 from abduce.errors import InputError
 from abduce.fca.cross import cross_table
 from abduce.files.saved import RESULT_FORMAT, condition_record
@@ -21,10 +25,12 @@ from abduce.files.writing import check_output, whole_file
 from abduce.kernels.clock import now
 from abduce.keywords import refuse_unused
 from abduce.problem.expressions import Expression
+from abduce.problem.linear import LinearProblem
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Subgroup
 from abduce.report.progress import Shows
 from abduce.report.records import plain_data
+from abduce.solvers.priced import Found, best_priced, exceeding, valued
 from abduce.solvers.program.extension import solve_extended
 from abduce.solvers.program.views import Whole
 
@@ -37,8 +43,8 @@ def _whole(problem: Problem) -> tuple[Fit, Whole]:
             "--each-class and any curved --quality."
         )
     with running as control:
-        fitted = fit(problem, control.timed())[0]
-    return fitted, Whole(fitted.problem, fitted.linear)
+        fitted = fit(problem, control)
+    return fitted, Whole(fitted.problem, fitted.linear, price_of(fitted.problem, fitted.linear))
 
 
 class View:
@@ -80,21 +86,41 @@ class View:
         problem, running = configured("View.solve", self.problem, progress, options)
         library, whole, started = self._library, self._whole, now()
         extension, own = whole.extension(library.added_rows(), library.variables, library.declare)
+        factor, completed = factor_of(whole.problem), dict[bytes, Floats]()
+
+        def solve(linear: LinearProblem, above: Fraction | None) -> Found:
+            levelled = linear
+            if above is not None:
+                levelled = linear.subject_to(linear.reaching(exceeding(linear, above, factor)))
+            answer, values = solve_extended(levelled, extension, control)
+            if answer.best is not None and values is not None:
+                completed[answer.best.levels.tobytes()] = values
+            return valued(linear, answer, factor)
+
         with running as control:
-            outcome, values = solve_extended(whole.linear, extension, control.timed())
-        objective, bound = valued(whole.problem, whole.linear, outcome)
+            found = best_priced(whole.linear, whole.price, solve, control)
+        outcome, objective, bound = found.answer, float(found.value), float(found.bound)
         result = Result(
             problem, outcome.status, outcome.route, (), None if outcome.proven else bound
         )
-        if outcome.best is not None and values is not None:
+        if outcome.best is not None:
             levels = outcome.best.levels
             refuse_if_blurred(whole.linear, whole.problem.binding.cases, levels)
+            values = completed[levels.tobytes()]
             solution = np.append(whole.program.point(levels), values).tolist()
             for variable, value in zip((*library.variables, *own), solution, strict=True):
                 library.assign(variable, value)
             proven = outcome.status == "optimal" and outcome.shortest
             subgroup = Subgroup(
-                whole.problem, levels, levels, objective, bound, outcome.status, proven
+                whole.problem,
+                levels,
+                levels,
+                objective,
+                bound,
+                outcome.status,
+                proven,
+                float(whole.price),
+                forecast=Forecast(self.problem.varied(regularize="none")),
             )
             named = {
                 variable.name: value for variable, value in zip(own, values.tolist(), strict=True)

@@ -12,6 +12,7 @@ from abduce.errors import InputError
 from abduce.files.writing import check_output, whole_file
 from abduce.problem.problem import Problem
 from abduce.report.blocks import Block, as_html, as_text
+from abduce.report.front import Front
 from abduce.report.records import Record, plain_data
 
 if TYPE_CHECKING:
@@ -61,9 +62,12 @@ class Reported(Shown):
     command: ClassVar[str]
     problem: Problem
 
-    def _lead(self) -> list[str]:
-        """The finding in a plain sentence, and what backs it."""
+    def _front(self) -> Front:
         raise NotImplementedError
+
+    def _details(self) -> Iterable[Block]:
+        """All that the page says below its front."""
+        return self._blocks()
 
     def _plots(self) -> Iterable["Plot"]:
         raise NotImplementedError
@@ -83,5 +87,5 @@ class Reported(Shown):
         self._write(
             path,
             ".html",
-            page(self.problem, self.command, self._lead(), self._blocks(), self._plots()),
+            page(self.problem, self.command, self._front(), self._details(), self._plots()),
         )

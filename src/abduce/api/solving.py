@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +13,16 @@ from abduce.discovery.solve import discover
 from abduce.errors import InputError
 from abduce.files.sources import read_input
 from abduce.keywords import refuse_unused
+from abduce.options.groups import RESAMPLING_SECONDS, SOLVE_SECONDS
 from abduce.problem.problem import Problem
 from abduce.problem.roles import open_table
 from abduce.problem.solution import Solution
 from abduce.report.blocks import Block
+from abduce.report.findings import doubt_blocks, findings
+from abduce.report.front import Front, front_of
 from abduce.report.progress import Shows, showing
-from abduce.report.records import Record, solution_record, subgroup_figures
-from abduce.report.solutions import finding, note_blocks, proof, solution_blocks
+from abduce.report.records import Record, solution_record, subgroup_row
+from abduce.report.solutions import note_blocks, solution_blocks
 from abduce.solvers.control import Control
 
 if TYPE_CHECKING:
@@ -31,13 +35,16 @@ class Result(Reported, Solution):
     command = "solve"
 
     def _blocks(self) -> Iterable[Block]:
-        return [*solution_blocks(self), *note_blocks(self.problem)]
+        return [*doubt_blocks(findings(self)), *solution_blocks(self), *note_blocks(self.problem)]
 
     def _record(self) -> Record:
         return solution_record(self)
 
-    def _lead(self) -> list[str]:
-        return [*([finding(self.best)] if self.best else []), proof(self)]
+    def _front(self) -> Front:
+        return front_of(self)
+
+    def _details(self) -> Iterable[Block]:
+        return [*solution_blocks(self, tables=False), *note_blocks(self.problem)]
 
     def _plots(self) -> Iterable["Plot"]:
         from abduce.report.page import solution_plots
@@ -46,10 +53,7 @@ class Result(Reported, Solution):
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each subgroup."""
-        rows = [
-            subgroup_figures(s) | {f"score({name})": x for name, x in s.co_outcomes.items()}
-            for s in self.subgroups
-        ]
+        rows = [subgroup_row(subgroup) for subgroup in self.subgroups]
         return pd.DataFrame(rows, columns=None if rows else ["description", "size", "score"])
 
 
@@ -66,7 +70,10 @@ def configured(
         raise InputError("Make a Problem first, with abduce.read or abduce.Problem.from_table.")
     refuse_unused(options, function)
     problem = problem.with_options(**options)
-    return problem, showing(problem.options.solver, progress)
+    solver = problem.options.solver
+    resampling = function == "test" or problem.options.regularization.tuned
+    seconds = solver.time_limit or (RESAMPLING_SECONDS if resampling else SOLVE_SECONDS)
+    return problem, showing(replace(solver, time_limit=seconds), progress)
 
 
 def solve(problem: Problem, *, progress: Shows = False, **options: Any) -> Result:

@@ -79,9 +79,9 @@ def side_by_side(problem: Problem, control: Control) -> Comparison:
         return replace(found, description=subgroup.description)
 
     started = now()
-    classifier = learn(training, control)
+    classifier = learn(training, control.part(0.5))
     sampling, started = now() - started, now()
-    smallest, proven = smallest_set(classifier, control)
+    smallest, proven = smallest_set(classifier, control.part(0.5))
     covering = now() - started
     solution = discover(training, control)
     fits, few = classifier.fits(held.table), smallest.fits(held.table)

@@ -161,7 +161,7 @@ def _draw(job: _Job, number: int, control: Control) -> tuple[Codes, Bits, float,
 
 
 def learn(problem: Problem, control: Control) -> Classifier:
-    options, context, control = problem.options.learner, problem.context, control.timed()
+    options, context = problem.options.learner, problem.context
     labels, cases = labels_of(problem)
     wanted = options.hypotheses
     if wanted == "bound":

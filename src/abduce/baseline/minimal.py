@@ -1,12 +1,9 @@
 """The smallest set of the sampled hypotheses with no higher empirical risk, by HiGHS."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from abduce import limits
 from abduce.baseline.learner import Classifier, labels_of, unpack
-from abduce.kernels.clock import now
 from abduce.solvers.control import Control
 from abduce.solvers.program.highs import run
 from abduce.solvers.program.matrix import Matrix
@@ -50,8 +47,8 @@ def smallest_set(classifier: Classifier, control: Control) -> tuple[Classifier, 
     program.add_row((e, weights.astype(np.float64), 0), -np.inf, allowed)
     program.cost = (h, -np.ones(len(h)), 0)
     start = np.concatenate((np.isin(distinct, needed), ~positive)).astype(np.float64)
-    timed = replace(control, deadline=now() + min(_SECONDS, control.options.time_limit))
-    while (answer := run(program, timed, start, 0.5, 0)).values is not None:
+    timed = control.within(_SECONDS)
+    while (answer := run(program, control.within(_SECONDS), start, 0.5, 0)).values is not None:
         taken = answer.values[h] > 0.5
         wrong = table[1:, member][taken].any(axis=0) != positive
         # Rows that were wrong before are left out of both sums, lest they drown light ones.

@@ -4,7 +4,6 @@ from dataclasses import replace
 from fractions import Fraction
 
 from abduce.arrays import Ints
-from abduce.kernels.clock import now
 from abduce.problem.expressions import Constraint, Expression, Mean, Sense
 from abduce.problem.linear import INFINITY, LinearProblem
 from abduce.problem.problem import Problem
@@ -58,8 +57,7 @@ def _extreme(
 
 
 def find_conflicts(problem: Problem, control: Control) -> tuple[Conflict, ...]:
-    options = control.searching().options
-    control = Control(options, None, control.interrupt, now() + min(_SECONDS, options.time_limit))
+    control = replace(control.searching(), progress=None).within(_SECONDS)
     needed = [constraint for constraint, _ in problem.inequalities]
     for constraint in reversed(needed):
         others = [other for other in needed if other is not constraint]

@@ -6,8 +6,9 @@ from itertools import count, pairwise
 from math import inf
 
 from abduce.arrays import Ints
+from abduce.discovery.expectation import Forecast
 from abduce.discovery.prepare import prepare, without_floors
-from abduce.discovery.subgroups import best_for_quality, finish, valued
+from abduce.discovery.subgroups import best_for_quality, factor_of, finish
 from abduce.errors import InputError
 from abduce.kernels.clock import now
 from abduce.options.groups import DEFAULT_LENGTH
@@ -18,6 +19,7 @@ from abduce.problem.solution import Solution, Status, Subgroup, share
 from abduce.solvers.answer import Answer
 from abduce.solvers.control import Control
 from abduce.solvers.pipeline import optimise
+from abduce.solvers.priced import valued
 from abduce.targets.qualities import SCORE
 from abduce.targets.weights import TOLERANCE, Weights, combine, sum_over
 
@@ -45,25 +47,29 @@ class TradeOff:
 
 
 def _over_length(problem: Problem, control: Control) -> TradeOff:
-    fitted = prepare(problem, control.timed())
+    fitted = prepare(problem, control)
     most = problem.given_limit
 
-    def solved(limit: int | None) -> Solution:
+    def solved(limit: int | None, control: Control) -> Solution:
         own = fitted.problem.varied(max_conditions=limit or "any")
-        linear, timed = replace(fitted.linear, max_conditions=limit), control.timed()
-        return finish(own, linear, best_for_quality(own, linear, timed), timed)
+        linear = replace(fitted.linear, max_conditions=limit)
+        found = finish(own, linear, best_for_quality(own, linear, control), control)
+        forecast = Forecast(problem.varied(max_conditions=limit or "any", price=None))
+        return replace(
+            found, subgroups=tuple(replace(s, forecast=forecast) for s in found.subgroups)
+        )
 
     points: list[Point] = []
     unlimited: Solution | None = None
     for limit in count(1):
         control.tell("Path", f"at most {limit} conditions")
-        found = solved(limit)
+        found = solved(limit, control)
         points.append(Point(found.best, found.status, limit))
         if found.status in ("time_limit", "interrupted") or limit == most:
             break
         if limit >= min(DEFAULT_LENGTH, problem.context.size) and most is None:
             # The optimum at any length tells where the path ends.
-            unlimited = unlimited or solved(None)
+            unlimited = unlimited or solved(None, control.part(0.5))
             reached = [p.subgroup.objective if p.subgroup else -inf for p in points]
             goal = -inf if unlimited.objective is None else unlimited.objective
             goal -= TOLERANCE * abs(goal) if unlimited.best else 0
@@ -88,7 +94,7 @@ class _Front:
 
     def _solve(self, linear: LinearProblem, need: int = -INFINITY) -> Candidate | None:
         self.control.tell("Path", f"{len(self.points)} points")
-        outcome = optimise(linear, replace(self.control.timed(), progress=None), need=need)
+        outcome = optimise(linear, replace(self.control, progress=None), need=need)
         if not outcome.proven:
             self.stopped = outcome.status
         return outcome.best if outcome.proven else None
@@ -173,7 +179,7 @@ def _over_floor(problem: Problem, control: Control) -> TradeOff:
     free = without_floors(problem)
     if len(names) > 1:
         free = problem.varied(ivanov_sum=None)
-    fitted = prepare(free, control.timed())
+    fitted = prepare(free, control)
     linear, co = fitted.linear, rows_only(problem.binding.form(outcome))
     front = _Front(linear, co, control)
     complete = front.trace(problem.options.path.points)
@@ -182,11 +188,16 @@ def _over_floor(problem: Problem, control: Control) -> TradeOff:
     hull = [] if front.stopped else front.hull()
     slopes = [0.0, *(float(front.slope(*edge)) for edge in pairwise(hull)), inf]
     lambdas = dict(zip(hull, pairwise(slopes), strict=False))
-    points = []
+    # One forecast serves all points: a floor narrows the search, and so adds no optimism.
+    points, forecast = (
+        [],
+        Forecast(free.varied(max_conditions=linear.max_conditions or "any", price=None)),
+    )
     for co_sum, best in sorted(front.points.items()):
         proven = Answer("optimal", best, best.value)
-        found = (proven, *valued(problem, linear, proven))
-        subgroup = finish(fitted.problem, linear, found, control.timed()).subgroups[0]
+        found = valued(linear, proven, factor_of(problem))
+        subgroup = finish(fitted.problem, linear, found, control).subgroups[0]
+        subgroup = replace(subgroup, forecast=forecast)
         co_score = share(co, subgroup.mask)
         points.append(
             Point(subgroup, "optimal", linear.max_conditions, co_score, lambdas.get(co_sum))

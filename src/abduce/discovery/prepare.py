@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from abduce.arrays import Mask
 from abduce.discovery.rasch import RaschFit, fit_rasch
 from abduce.errors import InputError
 from abduce.problem import expressions
@@ -29,6 +30,12 @@ class Fit:
     rasch: RaschFit | None = None
     tuning: Any = None
     stopped: Status | None = None  # why a best score behind a floor is unproven
+
+    def among(self, left: Mask) -> "Fit":
+        """With an objective on these rows alone."""
+        problem = replace(self.problem, left=left)
+        objective = problem.objective_weights(self.rasch.probabilities() if self.rasch else None)
+        return replace(self, problem=problem, linear=replace(self.linear, objective=objective))
 
 
 def variants(problem: Problem) -> list[Problem]:

@@ -3,15 +3,20 @@
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
+
 from abduce.arrays import Ints, Mask
+from abduce.discovery.prepare import Fit
+from abduce.discovery.pricing import price_of
 from abduce.errors import InputError
-from abduce.problem.linear import INFINITY, Form, Inequality, LinearProblem
+from abduce.fca.context import used_chains
+from abduce.problem.linear import Form, Inequality, LinearProblem
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
-from abduce.solvers.answer import Answer
 from abduce.solvers.control import Control
 from abduce.solvers.hull import best_on_hull
 from abduce.solvers.pipeline import break_tie, optimise
+from abduce.solvers.priced import Found, best_priced, charge, exceeding, valued
 from abduce.solvers.shortest import shorten
 from abduce.targets.weights import CAPACITY, Weights, combine, rational, rounding_room
 
@@ -26,22 +31,35 @@ def apart_from(rows: Mask, max_overlap: float) -> Inequality:
     return Form(weights, constant=most * inside.mass).at_least_zero(strictly=most == 1)
 
 
-def valued(problem: Problem, linear: LinearProblem, outcome: Answer) -> tuple[float, float]:
-    """An outcome's objective and bound, on the scale of the problem's linear quality."""
-    quality, weights = problem.quality, linear.objective
-    value = weights.number(outcome.best.value if outcome.best else 0)
-    return quality.value(1, value), quality.value(1, weights.number(outcome.bound))
+def factor_of(problem: Problem) -> Fraction:
+    """A quality that is not curved is the score times this."""
+    return Fraction(problem.quality.value(1, 1))
 
 
 def best_for_quality(
-    problem: Problem, linear: LinearProblem, control: Control, need: int = -INFINITY
-) -> tuple[Answer, float, float]:
-    """The outcome for the best subgroup, with its quality and a bound on that."""
-    quality = problem.quality
-    if not quality.curved:
-        outcome = break_tie(linear, optimise(linear, control, need=need), control)
-        return outcome, *valued(problem, linear, outcome)
-    return best_on_hull(linear, problem.binding.cases, quality, control, need)
+    problem: Problem,
+    linear: LinearProblem,
+    control: Control,
+    price: Fraction = Fraction(0),
+    above: Fraction | None = None,
+) -> Found:
+    """The best subgroup by its quality less its conditions' price, if that exceeds `above`."""
+
+    def straight(limited: LinearProblem, level: Fraction | None) -> Found:
+        factor = factor_of(problem)
+        answer = optimise(limited, control, need=exceeding(limited, level, factor))
+        return valued(limited, answer if price else break_tie(limited, answer, control), factor)
+
+    def curved(limited: LinearProblem, level: Fraction | None) -> Found:
+        return best_on_hull(limited, problem.aim.cases, problem.quality, control, level)
+
+    if not problem.quality.curved:
+        return best_priced(linear, price, straight, control, above)
+    if not price or above is not None:
+        return best_priced(linear, price, curved, control, above)
+    # A short limit may leave only subgroups below the mean, which is no reason to refuse yet.
+    found = best_priced(linear, price, curved, control, -1 - price * linear.context.size)
+    return curved(linear, None) if found.answer.status == "infeasible" else found
 
 
 def refuse_if_blurred(linear: LinearProblem, cases: Weights, levels: Ints) -> None:
@@ -58,11 +76,9 @@ def refuse_if_blurred(linear: LinearProblem, cases: Weights, levels: Ints) -> No
         )
 
 
-def finish(
-    problem: Problem, linear: LinearProblem, found: tuple[Answer, float, float], control: Control
-) -> Solution:
-    """From a solver's outcome to a subgroup with its shortest description, checked on the data."""
-    outcome, objective, bound = found
+def finish(problem: Problem, linear: LinearProblem, found: Found, control: Control) -> Solution:
+    """From a solver's answer to a subgroup with its shortest description, checked on the data."""
+    outcome, objective, bound = found.answer, float(found.value), float(found.bound)
     if outcome.best is None:
         known = None if outcome.proven else bound
         return Solution(problem, outcome.status, outcome.route, (), known)
@@ -83,20 +99,46 @@ def finish(
     return Solution(problem, outcome.status, route, (subgroup,), bound)
 
 
-def solve_list(problem: Problem, linear: LinearProblem, control: Control) -> Solution:
-    """Up to `top` subgroups, each the best among those that overlap little with earlier ones."""
-    solution = last = finish(problem, linear, best_for_quality(problem, linear, control), control)
-    positive = linear.objective.tolerance + 1
-    while last.status == "optimal" and len(solution.subgroups) < problem.options.subgroup.top:
-        linear = linear.subject_to(
-            apart_from(last.subgroups[0].mask, problem.options.subgroup.max_overlap)
-        )
-        found = best_for_quality(problem, linear, control, positive)
-        last = finish(problem, linear, found, control)
+def best_subgroup(fit: Fit, control: Control, above: Fraction | None = None) -> Solution:
+    problem, linear = fit.problem, fit.linear
+    price = price_of(problem, linear)
+    found = best_for_quality(problem, linear, control, price, above)
+    solution = finish(problem, linear, found, control)
+    if solution.best is None or found.answer.best is None:
+        return solution
+    # A stopped solve may have been shortened since, and then pays less.
+    length = len(used_chains(solution.best.levels))
+    value = float(found.value + charge(found.answer.best.length, price) - charge(length, price))
+    bound = max(value, solution.best.bound)
+    subgroup = replace(solution.best, price=float(price), objective=value, bound=bound)
+    return replace(solution, subgroups=(subgroup,), bound=bound)
+
+
+def _after(fit: Fit, last: Mask, covered: Mask) -> Fit:
+    """The problem of the next place in a list."""
+    overlap = fit.problem.options.subgroup.max_overlap
+    if overlap is None:
+        return fit.among(~covered)
+    return replace(fit, linear=fit.linear.subject_to(apart_from(last, overlap)))
+
+
+def solve_list(fit: Fit, control: Control) -> Solution:
+    """Up to `top` subgroups. The list ends when nothing further has a positive objective."""
+    solution = last = best_subgroup(fit, control)
+    top, covered = fit.problem.options.subgroup.top, np.zeros(fit.problem.rows, bool)
+    while last.best is not None and len(solution.subgroups) < top:
+        covered = covered | last.best.mask
+        fit = _after(fit, last.best.mask, covered)
+        if stopped := control.stopped():
+            return replace(solution, status=stopped)
+        if not fit.linear.objective.mass:
+            break
+        last = best_subgroup(fit, control, Fraction(0))
+        later = [replace(s, place=len(solution.subgroups), earlier=covered) for s in last.subgroups]
         solution = replace(
             solution,
-            status="optimal" if last.status == "infeasible" else last.status,
-            subgroups=solution.subgroups + last.subgroups,
+            status=solution.status if last.status in ("optimal", "infeasible") else last.status,
+            subgroups=(*solution.subgroups, *later),
             route=solution.route.then(last.route),
         )
     return solution

@@ -8,16 +8,16 @@ import numpy as np
 
 from abduce.arrays import Floats, Mask
 from abduce.discovery.prepare import prepare, rasch_of
+from abduce.discovery.pricing import price_of
 from abduce.discovery.rasch import NoEstimateError
+from abduce.discovery.subgroups import best_for_quality
 from abduce.errors import InputError
 from abduce.options.groups import DEFAULT_LENGTH
 from abduce.options.kinds import Amount
-from abduce.problem.linear import Candidate
 from abduce.problem.problem import Problem
-from abduce.problem.solution import Subgroup
-from abduce.problem.splits import folds, generator
+from abduce.problem.solution import Status, Subgroup
+from abduce.problem.splits import folds, generator, weights_within
 from abduce.solvers.control import Control
-from abduce.solvers.pipeline import optimise
 from abduce.solvers.workers import run_tasks
 
 FOLDS = 5
@@ -75,7 +75,7 @@ class Tuning:
     settings: tuple[Setting, ...]
     scores: Floats  # [fold, setting]: the held-out score
     chosen: Setting
-    unproven: int  # inner solves that ran out of time
+    stopped: Status | None  # why some folds were left out
 
     @property
     def means(self) -> Floats:
@@ -103,43 +103,32 @@ def settings_for(problem: Problem) -> tuple[Setting, ...]:
 
 def learned_rows(
     training: Problem, whole: Problem, settings: tuple[Setting, ...], control: Control
-) -> tuple[list[Mask], int]:
-    """For each setting, the rows of `whole` that its subgroup covers; and how many are unproven."""
+) -> list[Mask]:
+    """For each setting, the rows of `whole` that its subgroup covers."""
     known: dict[Any, Any] = {}
     covered: dict[bytes, Mask] = {}
-    last: Candidate | None = None
-    masks, unproven = [], 0
+    masks = []
     for setting in settings:
-        rows, timed = np.zeros(whole.rows, bool), control.timed()
+        rows = np.zeros(whole.rows, bool)
         with suppress(NoEstimateError):
-            problem = setting.applied(training)
-            linear = prepare(problem, timed, known).linear
-            outcome = optimise(linear, timed, linear.candidate(last.levels) if last else None)
-            unproven += not outcome.proven
-            if outcome.best is not None:
-                last = outcome.best
-                levels = outcome.best.levels
-                if levels.tobytes() not in covered:
-                    rule = Subgroup(problem, levels, linear.leeway(levels)[0], 0, 0).rule
-                    covered[levels.tobytes()] = rule.mask(whole.table)
-                rows = covered[levels.tobytes()]
+            fit = prepare(setting.applied(training), control, known)
+            problem, linear = fit.problem, fit.linear
+            best = best_for_quality(problem, linear, control, price_of(problem, linear)).answer.best
+            if best is not None:
+                if (key := best.levels.tobytes()) not in covered:
+                    rule = Subgroup(problem, best.levels, linear.leeway(best.levels)[0], 0, 0).rule
+                    covered[key] = rule.mask(whole.table)
+                rows = covered[key]
         masks.append(rows)
-    return masks, unproven
+    return masks
 
 
-def _fold(
-    shared: tuple[Problem, tuple[Setting, ...]], number: int, control: Control
-) -> tuple[Floats, int]:
+def _fold(shared: tuple[Problem, tuple[Setting, ...]], number: int, control: Control) -> Floats:
     problem, settings = shared
     random = generator(control.options.seed, "folds", number // FOLDS)
     held = folds(problem, FOLDS, random) == number % FOLDS
-    masks, unproven = learned_rows(problem.take(np.flatnonzero(~held)), problem, settings, control)
-    weights = problem.target.weights.floats() * held * FOLDS
-    if problem.target.centred:
-        # Centred on the fold, so that covering all of it scores 0.
-        cases = problem.binding.cases.whole * held
-        weights = weights - cases * weights.sum() / max(1, cases.sum())
-    return np.array(masks) @ weights, unproven
+    masks = learned_rows(problem.sample(np.flatnonzero(~held)), problem, settings, control)
+    return np.array(masks) @ weights_within(problem, held)
 
 
 def choose(settings: tuple[Setting, ...], scores: Floats) -> Setting:
@@ -163,5 +152,6 @@ def tune(problem: Problem, control: Control) -> Tuning:
     settings = settings_for(problem)
     count = FOLDS * (_REPEATS_ON_FEW if problem.rows <= _FEW_ROWS else _REPEATS)
     answers = list(run_tasks(_fold, (problem, settings), count, control, "Cross-validating"))
-    scores = np.array([row for row, _ in answers] or [np.zeros(len(settings))])
-    return Tuning(settings, scores, choose(settings, scores), sum(count for _, count in answers))
+    scores = np.array(answers or [np.zeros(len(settings))])
+    stopped = control.stopped() if len(answers) < count else None
+    return Tuning(settings, scores, choose(settings, scores), stopped)

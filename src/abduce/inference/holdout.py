@@ -19,6 +19,7 @@ DEFAULT_SHARE = 0.5
 class Confirmation:
     """How one subgroup fares on the held-out rows."""
 
+    rows: int  # all held-out rows, or those that earlier subgroups of a list leave
     size: int
     quantity: str  # what the estimate is of
     estimate: Estimate
@@ -43,7 +44,7 @@ def confirm(subgroup: Subgroup, held: Problem) -> Confirmation:
     inside = subgroup.rule.mask(held.table)
     quantity, estimate = target.test(inside)
     figures = target.figures(inside).no_bolder_than(estimate.p_value, target.sign)
-    return Confirmation(int(inside.sum()), quantity, estimate, estimate.p_value, figures)
+    return Confirmation(held.rows, int(inside.sum()), quantity, estimate, estimate.p_value, figures)
 
 
 def holdout_test(problem: Problem, control: Control) -> tuple[Solution, HoldoutTest]:
@@ -51,7 +52,13 @@ def holdout_test(problem: Problem, control: Control) -> tuple[Solution, HoldoutT
     rows = held_out(problem, problem.options.test.holdout or DEFAULT_SHARE, random)
     solution = discover(problem.take(np.flatnonzero(~rows)), control)
     held = problem.held_out(np.flatnonzero(rows))
-    found = [confirm(subgroup, held) for subgroup in solution.subgroups]
+    found, left = [], held
+    for subgroup in solution.subgroups:
+        left = held if subgroup.problem.left is None else left
+        found.append(confirm(subgroup, left))
+        outside = np.flatnonzero(~subgroup.rule.mask(left.table))
+        # A table needs a row. On a single one, no later subgroup is confirmed.
+        left = left.held_out(outside if len(outside) else np.zeros(1, np.int64))
     adjusted = holm([confirmation.adjusted for confirmation in found])
     confirmed = tuple(replace(c, adjusted=p) for c, p in zip(found, adjusted, strict=True))
     return solution, HoldoutTest(held.rows, confirmed)

@@ -6,19 +6,22 @@ from fractions import Fraction
 from math import inf, sqrt
 
 from abduce.discovery.prepare import Fit, variants
+from abduce.discovery.pricing import price_of
 from abduce.discovery.rasch import NoEstimateError
 from abduce.discovery.solve import fit
-from abduce.discovery.subgroups import best_for_quality
+from abduce.discovery.subgroups import best_for_quality, factor_of
 from abduce.inference.nulls import Scheme
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution
 from abduce.problem.splits import generator
 from abduce.solvers.control import Control
+from abduce.solvers.hull import BelowMeanError
 from abduce.solvers.pipeline import reaches
+from abduce.solvers.priced import charge, limits
 from abduce.solvers.workers import run_tasks
 from abduce.targets.qualities import SCORE
 from abduce.targets.target import Null
-from abduce.targets.weights import TOLERANCE
+from abduce.targets.weights import TOLERANCE, rational
 
 DEFAULT_PERMUTATIONS = 999
 
@@ -35,6 +38,7 @@ class PermutationTest:
     exhaustive: bool = False
     stopped_early: bool = False  # by the sequential rule
     interrupted: bool = False
+    out_of_time: bool = False
     distribution: tuple[float, ...] = ()
 
     @property
@@ -50,24 +54,40 @@ class _Job:
     exhaustive: bool
 
 
+def _any_reaches(fitted: Fit, observed: Fraction, control: Control) -> bool | None:
+    """For a quality that is not curved, it is enough to ask for a witness under each limit."""
+    factor, undecided = factor_of(fitted.problem), False
+    for linear, cost in limits(fitted.linear, price_of(fitted.problem, fitted.linear)):
+        need = linear.need((observed + cost) / factor) if factor else int(observed + cost > 0)
+        if need > linear.ceiling():
+            break
+        answer = reaches(linear, control, need)
+        if answer.best is not None:
+            return True
+        undecided |= not answer.proven and answer.bound >= need
+    return None if undecided else False
+
+
 def _compare(fitted: Fit, observed: Fraction, control: Control) -> tuple[bool | None, float]:
     """Whether the best subgroup reaches the observed value (None: unknown), and its own value."""
-    problem, linear = fitted.problem, fitted.linear
-    quality = problem.quality
-    if quality.curved:
-        # Only a positive excess has a quality, and none is needed to reach 0.
-        outcome, value, bound = best_for_quality(problem, linear, control, 1 if observed else 0)
-        reached, ruled_out = outcome.best is not None and value >= observed, bound < observed
+    problem, linear, value = fitted.problem, fitted.linear, -inf
+    in_full, price = problem.options.test.distribution, price_of(problem, linear)
+    if in_full or problem.quality.curved:
+        # Rounded weights tie within their tolerance.
+        level = observed - linear.objective.tolerance * linear.objective.unit
+        level = observed if problem.quality.curved else level
+        try:
+            above = None if in_full or level <= 0 else level
+            found = best_for_quality(problem, linear, control, price, above)
+        except BelowMeanError:
+            return False, value
+        value = float(found.value) if found.answer.best else value
+        reached: bool | None = found.answer.best is not None and found.value >= level
+        if not (reached or found.answer.proven or found.bound < level):
+            reached = None
     else:
-        scale = Fraction(quality.value(1, 1))
-        need = linear.need(observed / scale) if scale else int(observed > 0)
-        if problem.options.test.distribution:
-            outcome, value, _ = best_for_quality(problem, linear, control)
-        else:
-            outcome, value = reaches(linear, control, need), -inf
-        reached, ruled_out = bool(outcome.best and outcome.best.value >= need), outcome.bound < need
-    known = reached or (not fitted.stopped and (outcome.proven or ruled_out))
-    return reached if known else None, -inf if outcome.best is None else value
+        reached = _any_reaches(fitted, observed, control)
+    return None if fitted.stopped and not reached else reached, value
 
 
 def _permutation(job: _Job, number: int, control: Control) -> tuple[bool | None, float]:
@@ -76,10 +96,10 @@ def _permutation(job: _Job, number: int, control: Control) -> tuple[bool | None,
     answers = [(False, -inf)]
     for variant in variants(job.problem.shuffled(scheme.null.moved, order)):
         try:
-            fitted, timed = fit(variant, control.timed())
+            fitted = fit(variant, control)
         except NoEstimateError:
             continue
-        answers.append(_compare(fitted, job.observed, timed))  # type: ignore[arg-type]
+        answers.append(_compare(fitted, job.observed, control))  # type: ignore[arg-type]
         if answers[-1][0] and not variant.options.test.distribution:
             break
     verdicts = [verdict for verdict, _ in answers]
@@ -95,6 +115,7 @@ def permutation_test(solution: Solution, scheme: Scheme, control: Control) -> Pe
     observed = Fraction(best.objective * (1 - TOLERANCE * (1 if best.objective > 0 else -1)))
     if problem.quality is SCORE:
         observed = solution.fits[0].linear.objective.total(best.mask)
+        observed -= charge(len(best.conditions), rational(best.price))
     planned = options.permutations or DEFAULT_PERMUTATIONS
     arrangements = scheme.arrangements(planned)
     job = _Job(problem, scheme, observed, arrangements is not None)
@@ -108,8 +129,16 @@ def permutation_test(solution: Solution, scheme: Scheme, control: Control) -> Pe
             exceedances += answer[0] is not False
             if exceedances == stop_after:
                 break
+    cut_short = len(answers) < (arrangements or planned) and exceedances != stop_after
+    stopped = control.stopped() if cut_short else None
+    if stopped == "time_limit":
+        # The one that was cut off may be slow because it comes close, so it counts against.
+        answers, exceedances = [*answers, (None, -inf)], exceedances + 1
     done = len(answers)
-    exhaustive, stopped_early = done == arrangements, exceedances == stop_after
+    exhaustive, stopped_early = (
+        done == arrangements and not stopped,
+        exceedances == stop_after and not stopped,
+    )
     if job.exhaustive and arrangements:
         # Arrangements come in order, not at random, so those not reached count against the
         # subgroup.
@@ -129,6 +158,7 @@ def permutation_test(solution: Solution, scheme: Scheme, control: Control) -> Pe
         scheme.movable,
         exhaustive,
         stopped_early,
-        control.interrupt.is_set(),
+        stopped == "interrupted",
+        stopped == "time_limit",
         tuple(value for _, value in answers) if options.distribution else (),
     )

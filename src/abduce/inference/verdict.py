@@ -30,7 +30,9 @@ class Verdict:
 
 def _permutes_by_default(problem: Problem) -> bool:
     target = problem.target
-    return target.permutes_by_default and target.design.simple and not uses_co_outcomes(problem)
+    # Each permutation would repeat the whole cross-validation, which takes hours.
+    refitted = problem.options.regularization.tuned or uses_co_outcomes(problem)
+    return target.permutes_by_default and target.design.simple and not refitted
 
 
 def judge(problem: Problem, control: Control) -> Verdict:
@@ -38,13 +40,14 @@ def judge(problem: Problem, control: Control) -> Verdict:
     permuted = options.null or options.permutations or options.stop_after or options.distribution
     if permuted and options.holdout:
         raise InputError("Give --holdout or the options of a permutation test, not both.")
+    testing = control.part(0.5 if options.bootstraps else 1)
     test: PermutationTest | HoldoutTest
     if permuted or (not options.holdout and _permutes_by_default(problem)):
         scheme = Scheme.of(problem)
-        solution = discover(problem, control)
-        test = permutation_test(solution, scheme, control)
+        solution = discover(problem, testing.part(0.5))
+        test = permutation_test(solution, scheme, testing)
     else:
-        solution, test = holdout_test(problem, control)
+        solution, test = holdout_test(problem, testing)
     stable = None
     if options.bootstraps:
         tuning, own = solution.fits[0].tuning, solution.fits[0].problem.options.question
@@ -52,5 +55,8 @@ def judge(problem: Problem, control: Control) -> Verdict:
         single = problem.varied(direction=own.direction, positive=own.positive, each_class=False)
         # Copies of a row would sit on both sides of a fold, so a tuned setting stays too.
         stable = stability(single if tuning is None else tuning.chosen.applied(single), control)
-    status: Status = "interrupted" if control.interrupt.is_set() else solution.status
+    unfinished = isinstance(test, PermutationTest) and test.out_of_time
+    unfinished |= stable is not None and stable.samples < options.bootstraps
+    status: Status = "time_limit" if unfinished else solution.status
+    status = "interrupted" if control.interrupt.is_set() else status
     return Verdict(problem, solution, test, stable, status, now() - started)

@@ -30,6 +30,7 @@ from abduce.options.kinds import (
 )
 
 DEFAULT_LENGTH = 4
+SOLVE_SECONDS, RESAMPLING_SECONDS = 60, 600
 _QUALITIES = ("score", "wracc", "binomial", "shift", "chi-square", "information-gain", "treatment")
 
 
@@ -113,8 +114,10 @@ class QuestionOptions:
 class SubgroupOptions:
     """the subgroups"""
 
-    max_conditions: int | str | None = _option(whole(1, 10**6, "any"), None, "K|any",
-        f"the longest description (default: {DEFAULT_LENGTH}; any for a formal context)")
+    max_conditions: int | str | None = _option(whole(1, 10**6, "auto", "any"), None, "K|auto|any",
+        f"the longest description (default: auto, which is {DEFAULT_LENGTH} and a price on each)")
+    price: float | None = _option(real(0, 1e100), None, "P",
+        "what each condition past the first must add to the objective", since=2)
     min_size: Amount | None = _option(SIZE, None, "N|P%",
         "the fewest rows in the subgroup")
     constraints: tuple[str, ...] = _option(TEXTS, (), "TEXT",
@@ -126,9 +129,9 @@ class SubgroupOptions:
     quality: str = _option(or_power(choice(*_QUALITIES), "size^"), "score", "NAME",
         "score (default), wracc, binomial, shift, size^A, chi-square or information-gain")
     top: int = _option(whole(1), 1, "K",
-        "find up to K subgroups")
-    max_overlap: float = _option(real(0, 1), 0.5, "J",
-        "the largest Jaccard overlap with an earlier subgroup (default: 0.5)")
+        "find up to K subgroups, each the best on the rows that earlier ones leave")
+    max_overlap: float | None = _option(real(0, 1), None, "J",
+        "list subgroups of all rows, whose Jaccard overlap with earlier ones is at most J")
 
     @property
     def quality_name(self) -> str:
@@ -178,8 +181,8 @@ class SolverOptions:
         "auto: the search narrows the program as far as it can, and HiGHS ends it")
     presolve: bool = _option(FLAG, True, "",
         "give HiGHS the whole program")
-    time_limit: float = _option(real(0, strict=True), 60.0, "S",
-        "seconds for the solve, or for each of many inner solves (default: 60)")
+    time_limit: float | None = _option(real(0, strict=True), None, "S",
+        f"seconds in all (default: {SOLVE_SECONDS}, or {RESAMPLING_SECONDS} with resampling)")
     threads: int | None = _option(whole(1, 1024), None, "N",
         "how many cores to use (default: all)")
     seed: int = _option(whole(0, 2**63 - 1), 0, "N",
@@ -354,7 +357,7 @@ _SOLVE = _PROBLEM + named("solver")
 # The options that each function uses. Those that also read a file take that group too.
 USES = {
     "solve": _SOLVE,
-    "path": named("path") + _SOLVE,
+    "path": named("path") + tuple(name for name in _SOLVE if name != "price"),
     "test": named("test") + _SOLVE,
     "compare": named("learner", "comparison") + _SOLVE,
     "induce": (*named("learner"), *_DATA, "time_limit", "threads", "seed", "scheduler"),

@@ -24,6 +24,9 @@ from abduce.targets.target import Target
 from abduce.targets.variables import Variable
 from abduce.targets.weights import Weights, combine, contrast
 
+# The terms that grow with the number of rows.
+_GROWING = ("size", "count", "total", "sum")
+
 
 @dataclass(frozen=True, eq=False)
 class Binding:
@@ -32,6 +35,8 @@ class Binding:
     target: Target
     co_outcomes: tuple[str, ...] = ()
     reverse: tuple[str, ...] = ()
+    counted: Mask | None = None  # if not all rows count
+    stands_for: Fraction = Fraction(1)  # how many rows each stands for, in a sample
 
     @classmethod
     def of(
@@ -44,8 +49,10 @@ class Binding:
         """Itself, with all that it has worked out, unless these options weigh rows otherwise."""
         own, mine = options.regularization, (self.target.options, self.co_outcomes, self.reverse)
         same = (options.question, own.names, own.reverse) == mine
-        covariates = self.target.design.covariates
-        return self if same else Binding.of(self.table, self.context, options, covariates)
+        if same:
+            return self
+        other = Binding.of(self.table, self.context, options, self.target.design.covariates)
+        return replace(other, stands_for=self.stands_for)
 
     def check(self) -> None:
         self.target.check()
@@ -57,9 +64,15 @@ class Binding:
     def sign(self) -> int:
         return self.target.sign
 
-    @property
+    @cached_property
     def cases(self) -> Weights:
-        return self.target.design.cases
+        cases = self.target.design.cases
+        return cases if self.counted is None else cases.times(Weights(self.counted * 1))
+
+    @cached_property
+    def target_weights(self) -> Weights:
+        target = self.target
+        return target.weights if self.counted is None else target.weights_among(self.cases)
 
     @cached_property
     def _scores(self) -> dict[str, Weights]:
@@ -67,7 +80,7 @@ class Binding:
 
     def contrast(self, values: Floats, what: str) -> Weights:
         weights = contrast(values, self.cases)
-        if weights is None and not self.table.resampled:
+        if weights is None and not self.table.resampled and self.counted is None:
             raise InputError(f"The {what} is constant, so no subgroup can differ from the rest.")
         return weights or Weights(np.zeros(self.table.rows, np.int64))
 
@@ -89,7 +102,7 @@ class Binding:
 
     def score(self, argument: Any) -> Weights:
         if argument is None:
-            return self.target.weights
+            return self.target_weights
         if not isinstance(argument, str):
             return self.contrast(self.sign * self.variable(argument, "score()").values, "Series")
         name = self.table.resolve(argument)
@@ -191,7 +204,10 @@ class Binding:
         return Form(nothing, {self.flag(term): Fraction(1)})
 
     def form(self, expression: Expression) -> Form:
-        forms = [(factor, self._term(term)) for factor, term in expression.terms]
+        forms = [
+            (factor * (self.stands_for if term.function in _GROWING else 1), self._term(term))
+            for factor, term in expression.terms
+        ]
         if len(forms) == 1 and forms[0][0] == 1:
             return replace(forms[0][1], constant=forms[0][1].constant + expression.constant)
         flags: Counter[Flag] = Counter()

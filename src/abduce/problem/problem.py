@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abduce.arrays import Floats, Ints
+from abduce.arrays import Floats, Ints, Mask
 from abduce.data.table import Source, Table
 from abduce.errors import InputError
 from abduce.fca.conditions import Condition, Description, locate
@@ -57,6 +57,7 @@ class Problem:
     own_constraints: tuple[Constraint, ...] = ()
     objective: Expression | None = None
     seconds: Mapping[str, float] = field(default_factory=dict)
+    left: Mask | None = None  # if only some rows count for the objective, as later in a list
 
     @classmethod
     def of(cls, table: Table, options: Options) -> "Problem":
@@ -164,12 +165,18 @@ class Problem:
         return replace(self, objective=Expression.of(objective))._checked()
 
     def _on(self, table: Table, context: Context) -> "Problem":
-        return replace(self, binding=Binding.of(table, context, self.options, self.cast.covariates))
+        binding = Binding.of(table, context, self.options, self.cast.covariates)
+        return replace(self, binding=binding, left=None)
 
     def take(self, rows: Ints) -> "Problem":
         """The problem on some of its rows, scaled anew, so that thresholds come from them alone."""
         table = self.table.take(rows)
         return self._on(table, self.cast.scaled(table, self.options.scaling))
+
+    def sample(self, rows: Ints) -> "Problem":
+        """The same, with sizes, counts and totals scaled up to all the rows."""
+        part, factor = self.take(rows), self.binding.stands_for * Fraction(self.rows, len(rows))
+        return replace(part, binding=replace(part.binding, stands_for=factor))
 
     def held_out(self, rows: Ints) -> "Problem":
         """Some rows without conditions, on which to judge subgroups that were found elsewhere."""
@@ -217,8 +224,18 @@ class Problem:
         return self.options.subgroup.top > 1 or question.direction == "both" or question.each_class
 
     @cached_property
+    def aim(self) -> Binding:
+        """The binding of the objective. Constraints are always on all rows."""
+        return self.binding if self.left is None else replace(self.binding, counted=self.left)
+
+    @cached_property
+    def among_left(self) -> "Problem":
+        """The rows that count for the objective, as a table of their own."""
+        return self if self.left is None else self.held_out(np.flatnonzero(self.left))
+
+    @cached_property
     def quality(self) -> Quality:
-        return quality_named(self.options.subgroup.quality_name, self.target, self.binding.cases)
+        return quality_named(self.options.subgroup.quality_name, self.target, self.aim.cases)
 
     @cached_property
     def constraints(self) -> tuple[Constraint, ...]:
@@ -227,13 +244,19 @@ class Problem:
         found = [parse_constraint(text) for text in options.constraints]
         found += map(expressions.requires, options.require)
         found += map(expressions.forbids, options.forbid)
-        if size := options.min_size:
-            share = Fraction(self.rows, 100) if size.percent else 1
-            found.append(expressions.size() >= ceil(rational(size.number) * share))
+        if options.min_size:
+            found.append(expressions.size() >= self.least_size * self.binding.stands_for)
         for outcome, floor in self.floors():
             if not floor.percent:
                 found.append(outcome >= floor.number)
         return (*found, *self.own_constraints)
+
+    @property
+    def least_size(self) -> int:
+        """The fewest of these rows that --min-size allows."""
+        size = self.options.subgroup.min_size or Amount(0)
+        share = Fraction(self.rows, 100) if size.percent else 1 / self.binding.stands_for
+        return ceil(rational(size.number) * share)
 
     def typed_conditions(self) -> dict[tuple[int, int] | None, Condition]:
         """The conditions that constraints name, by their chain and level."""
@@ -259,9 +282,16 @@ class Problem:
     @property
     def max_conditions(self) -> int | None:
         """The length limit, or None for any length."""
-        unlimited = self.options.subgroup.max_conditions == "any" or self.table.source.is_context
-        limit = self.given_limit
+        given, limit = self.options.subgroup.max_conditions, self.given_limit
+        unlimited = given == "any" or (given is None and self.table.source.is_context)
         return DEFAULT_LENGTH if limit is None and not unlimited else limit
+
+    @property
+    def earns_conditions(self) -> bool:
+        """Whether conditions have a price unless one is given. A stated limit means they do not."""
+        given = self.options.subgroup.max_conditions
+        usual = self.target.centred and self.objective is None and not self.table.source.is_context
+        return self.given_limit is None and (given == "auto" or (given is None and usual))
 
     @cached_property
     def inequalities(self) -> list[tuple[Constraint, list[Inequality]]]:
@@ -275,7 +305,8 @@ class Problem:
             objective = objective - expressions.score() + expressions.term("rasch", rasch)
         for name, strength in self.options.regularization.tikhonov.items():
             objective = objective + strength * expressions.score(name)
-        return rows_only(self.binding.form(objective))
+        weights = rows_only(self.aim.form(objective))
+        return weights if self.left is None else weights.times(Weights(self.left * 1))
 
     @cached_property
     def linear(self) -> LinearProblem:

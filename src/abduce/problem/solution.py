@@ -1,6 +1,6 @@
 """What a solve found. Every figure of a subgroup is worked out from the data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -16,7 +16,7 @@ from abduce.fca.context import used_chains
 from abduce.fca.queries import PANDAS, SQL, where
 from abduce.problem.problem import Problem
 from abduce.problem.route import Route
-from abduce.targets.figures import Figures
+from abduce.targets.figures import Figure, Figures
 from abduce.targets.qualities import quality_named
 from abduce.targets.weights import Weights, sum_over
 
@@ -27,15 +27,75 @@ def share(weights: Weights, rows: Mask) -> float:
     return weights.number(sum_over(weights.whole, rows))
 
 
+@dataclass(frozen=True)
+class Expected:
+    """A subgroup's score on new rows, with a 95% interval."""
+
+    score: float
+    low: float
+    high: float
+
+    @property
+    def may_be_chance(self) -> bool:
+        return self.low <= 0 <= self.high
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A subgroup among the rows on which it was chosen: all, or those that a list has left."""
+
+    rows: int
+    size: int
+    score: float
+    expected: Expected | None
+
+
+@dataclass(frozen=True)
+class Covered:
+    """What a list covers so far, as shares."""
+
+    rows: float
+    weight: float  # of the target's positive weight: for a 0/1 target, of the positives
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Subgroup:
     problem: Problem  # with this subgroup's direction, class and regularisation
     levels: Ints
     loosest: Ints  # how far each condition may loosen for a rounder threshold
-    objective: float  # what was maximised
+    objective: float  # what was maximised, net of the price
     bound: float  # on that, among the subgroups allowed in this place of the list
     status: Status = "optimal"
     shortest: bool = True  # whether no shorter description of these rows exists, for certain
+    price: float = 0.0  # of each condition past the first
+    place: int = 0  # in its list
+    earlier: Mask | None = None  # the rows of the subgroups before it
+    forecast: Callable[["Subgroup", bool], Expected | None] | None = None
+
+    @cached_property
+    def expected(self) -> Expected | None:
+        """Its score on new rows, by cross-validation. The first use takes a moment."""
+        return None if self.forecast is None else self.forecast(self, False)
+
+    @cached_property
+    def standing(self) -> Standing:
+        problem, left = self.problem, self.problem.left
+        if left is None:
+            return Standing(problem.rows, self.size, self.score, self.expected)
+        expected = None if self.forecast is None else self.forecast(self, True)
+        score = share(problem.aim.target_weights, self.mask)
+        return Standing(int(left.sum()), int((self.mask & left).sum()), score, expected)
+
+    @property
+    def gross(self) -> float:
+        """The objective before the price."""
+        return self.objective + self.price * max(len(used_chains(self.levels)) - 1, 0)
+
+    @property
+    def covered(self) -> Covered:
+        rows = self.mask if self.earlier is None else self.mask | self.earlier
+        wanted = np.maximum(self.problem.target.weights.floats(), 0)
+        return Covered(float(rows.mean()), float(wanted @ rows / (wanted.sum() or 1)))
 
     @cached_property
     def rule(self) -> Description:
@@ -139,8 +199,14 @@ class Subgroup:
 
     @cached_property
     def figures(self) -> Figures:
-        """Inside beside outside, with intervals that take no account of the search."""
-        return self.problem.target.figures(self.mask)
+        """Inside beside outside, with intervals that take no account of the search.
+
+        They are of the rows on which it was chosen.
+        """
+        target = self.problem.among_left.target
+        return target.figures(
+            self.mask if self.problem.left is None else self.mask[self.problem.left]
+        )
 
     @property
     def co_outcomes(self) -> dict[str, float]:
@@ -154,20 +220,27 @@ class Subgroup:
 
     @cached_property
     def losses(self) -> tuple[float, ...]:
-        """For each condition, what the score loses without it."""
-        weights = self.problem.target.weights
+        """For each condition, what the score on the rows that count loses without it."""
+        weights = self.problem.aim.target_weights
         return tuple(0.0 - share(weights, rows & ~self.mask) for rows in self._without_each())
+
+    @cached_property
+    def unanswered(self) -> tuple[Figure | None, ...]:
+        """For each condition, the rows that it drops for a missing cell, if there are any."""
+        table, target = self.problem.among_left.table, self.problem.among_left.target
+        dropped = (~table.column(c.column).observed & ~c.covers(table) for c in self.conditions)
+        return tuple(target.level(rows) if rows.any() else None for rows in dropped)
 
     @property
     def quality_losses(self) -> tuple[float, ...] | None:
         """The same for a curved quality, under which a condition may well cost score."""
-        binding, quality = self.problem.binding, self.problem.quality
+        binding, quality = self.problem.aim, self.problem.quality
         if not quality.curved:
             return None
         points = (
-            (binding.cases.total(r), share(binding.target.weights, r)) for r in self._without_each()
+            (binding.cases.total(r), share(binding.target_weights, r)) for r in self._without_each()
         )
-        return tuple(self.objective - quality.value(float(n), max(0, score)) for n, score in points)
+        return tuple(self.gross - quality.value(float(n), max(0, score)) for n, score in points)
 
     def __repr__(self) -> str:
         return f"<Subgroup: {self.description}; {self.size:,} rows, score {self.score:.4f}>"
@@ -228,3 +301,8 @@ class Solution:
     @property
     def max_conditions(self) -> int | None:
         return (self.subgroups[0].problem if self.subgroups else self.problem).max_conditions
+
+    @property
+    def price(self) -> float:
+        """Of each condition past the first, for the first subgroup."""
+        return self.subgroups[0].price if self.subgroups else 0.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from abduce.arrays import Ints, Mask
+from abduce.arrays import Floats, Ints, Mask
 from abduce.errors import InputError
 from abduce.problem.problem import Problem
 
@@ -38,3 +38,14 @@ def held_out(problem: Problem, share: float, random: np.random.Generator) -> Mas
     if rows.all() or not rows.any():
         raise InputError(f"A share of {share:g} leaves no rows in one of the two parts.")
     return rows
+
+
+def weights_within(problem: Problem, rows: Mask) -> Floats:
+    """The target's weights on some rows, on the scale of all, so that scores there compare."""
+    weights = problem.aim.target_weights.floats() * rows
+    if problem.target.centred:
+        # Covering all of these rows must score 0.
+        cases = problem.aim.cases.whole * rows
+        weights = weights - cases * weights.sum() / max(1, cases.sum())
+    scaled: Floats = weights * len(rows) / max(1, int(rows.sum()))
+    return scaled

@@ -16,6 +16,7 @@ from abduce.problem.application import Application
 from abduce.problem.inspection import ColumnSummary, Inspection
 from abduce.report.blocks import Block, Grid, Text, counted, number, percent
 from abduce.report.figures import figure_blocks
+from abduce.report.findings import findings, p_words, rough, table_blocks
 from abduce.report.solutions import (
     STOPS,
     data_notes,
@@ -26,6 +27,7 @@ from abduce.report.solutions import (
 )
 
 _SHOWN_COLUMNS = 10
+_EXPECTED = "score on new rows"
 _UNTESTED = {
     "infeasible": "The floors or constraints cannot be met on the learning rows, so there is no "
     "subgroup to test. On all rows they may still be. State a floor or a size as a share, such as "
@@ -33,12 +35,20 @@ _UNTESTED = {
 }
 
 
-def _point_cells(point: Point) -> tuple[str, str, str]:
+def _point_cells(point: Point) -> tuple[str, ...]:
     subgroup = point.subgroup
     if subgroup is None:
-        return "-", "-", "infeasible" if point.status == "infeasible" else "none found"
+        return "-", "-", "-", "infeasible" if point.status == "infeasible" else "none found"
     unproven = f"  (not proven; bound {number(subgroup.bound)})" * (point.status != "optimal")
-    return number(subgroup.objective), f"{subgroup.size:,}", subgroup.description + unproven
+    own, expected = subgroup.expected, "-"
+    if own is not None:
+        expected = f"{rough(own.score)} ({rough(own.low)} to {rough(own.high)})"
+    return (
+        number(subgroup.objective),
+        expected,
+        f"{subgroup.size:,}",
+        subgroup.description + unproven,
+    )
 
 
 def _lambdas(point: Point) -> str:
@@ -54,7 +64,7 @@ def path_blocks(path: TradeOff) -> Iterator[Block]:
     if path.over == "length":
         yield Text(f"The best {name} for {target}, by the most conditions:", "heading")
         rows = [(str(point.max_conditions or "any"), *_point_cells(point)) for point in path.points]
-        yield Grid(("conditions", name, "rows", "description"), rows, ">>><")
+        yield Grid(("conditions", name, _EXPECTED, "rows", "description"), rows, ">>>><")
         ending = " No longer description does better." * path.complete
         yield Text(f"Each row is proven unless it says otherwise.{ending}{stopped}")
         return
@@ -65,8 +75,8 @@ def path_blocks(path: TradeOff) -> Iterator[Block]:
         )
         return
     yield Text(f"The best score for {target}, by the floor on {path.co_outcome}:", "heading")
-    rows = [(number(p.co_score), _lambdas(p), *_point_cells(p)) for p in path.points]  # type: ignore[misc]
-    yield Grid(("floor up to", "lambda", "score", "rows", "description"), rows, ">>>><")
+    rows = [(number(p.co_score), _lambdas(p), *_point_cells(p)) for p in path.points]
+    yield Grid(("floor up to", "lambda", "score", _EXPECTED, "rows", "description"), rows, ">>>>><")
     whole = (
         "This is the whole front." if path.complete else "The front has more points between these."
     )
@@ -74,10 +84,6 @@ def path_blocks(path: TradeOff) -> Iterator[Block]:
         f"Each row is proven best at its floor, among descriptions {length}. {whole} Tikhonov "
         f"regularisation reaches only the rows that have a lambda.{stopped}"
     )
-
-
-def p_words(p_value: float) -> str:
-    return f"p = {p_value:.4g}"
 
 
 def _permutation_blocks(test: PermutationTest) -> Iterator[Block]:
@@ -94,13 +100,17 @@ def _permutation_blocks(test: PermutationTest) -> Iterator[Block]:
         )
     text += " The sequential rule stopped the test." * test.stopped_early
     text += " The test was interrupted; p is that of the permutations done." * test.interrupted
+    text += (
+        " Time ran out; p is that of the permutations begun. For more, raise --time-limit."
+        * test.out_of_time
+    )
     if test.unfinished:
         text += (
             f" {test.unfinished:,} ran out of time and count as reaching it, so p may be too high."
         )
     if test.hypothesis.fixed:
         text += f" {counted(test.movable, 'row')} can move."
-    yield Text(text)
+    yield Text(spelled(text))
     hypothesis, meaning = test.hypothesis.hypothesis, test.hypothesis.meaning
     yield Text(
         f"Null hypothesis ({test.null}): {hypothesis} {meaning} A large p does not show that "
@@ -121,15 +131,15 @@ def _holdout_blocks(test: HoldoutTest, status: str) -> Iterator[Block]:
             f"{own.size:,}",
             number(own.estimate.value),
             " to ".join(map(number, own.estimate.interval)) if own.estimate.interval else "-",
-            f"{own.estimate.p_value:.4g}",
-            f"{own.adjusted:.4g}",
+            f"{own.estimate.p_value:.3g}",
+            f"{own.adjusted:.3g}",
         )[: 5 + several]
         for place, own in enumerate(test.subgroups, 1)
     ]
     header = ("subgroup", "rows", first.quantity, "95% interval", "p", "p (Holm)")[: 5 + several]
     yield Grid(header, rows, ">" * len(header))
     yield Text(
-        f"All above this test was learned without the {test.rows:,} held-out rows, and frozen. The "
+        f"Each subgroup was learned without the {test.rows:,} held-out rows, and frozen. The "
         f"test is one-sided ({first.estimate.method}), on the raw target, so the interval "
         "excludes 0 exactly when p is below 0.025. Rejecting shows that the subgroup differs from "
         "the rest in the population, by about the held-out figure. It does not show that it is "
@@ -152,17 +162,18 @@ def _stability_blocks(stability: Stability) -> Iterator[Block]:
     )
 
 
-def verdict_blocks(verdict: Verdict) -> Iterator[Block]:
-    test = verdict.test
-    if isinstance(test, HoldoutTest):
-        learning = verdict.solution.problem.rows
-        yield Text(f"Learned on {learning:,} rows, and tested below on {test.rows:,} others.")
-    yield from solution_blocks(verdict.solution)
-    yield from (
-        _permutation_blocks(test)
-        if isinstance(test, PermutationTest)
-        else _holdout_blocks(test, verdict.solution.status)
-    )
+def verdict_blocks(verdict: Verdict, tables: bool = True) -> Iterator[Block]:
+    test, solution = verdict.test, verdict.solution
+    if isinstance(test, PermutationTest):
+        yield from solution_blocks(solution, tables)
+        yield from _permutation_blocks(test)
+    else:
+        yield from table_blocks(findings(verdict)) if tables else ()
+        yield from _holdout_blocks(test, solution.status)
+        yield Text(
+            f"All that follows is of the {solution.problem.rows:,} learning rows.", "heading"
+        )
+        yield from solution_blocks(solution, tables=False)
     if verdict.stability is not None:
         yield from _stability_blocks(verdict.stability)
 

@@ -21,7 +21,7 @@ WIDTH = 88
 @dataclass(frozen=True)
 class Text:
     text: str
-    role: Literal["plain", "heading", "description", "finding", "note"] = "plain"
+    role: Literal["plain", "heading", "description", "finding", "caution", "note"] = "plain"
 
 
 @dataclass(frozen=True)

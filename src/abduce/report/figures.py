@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import floor, log10
 
-from abduce.report.blocks import Block, Grid, Text, counted, percent
+from abduce.report.blocks import Block, Grid, Text, percent
 from abduce.targets.figures import Figure, Figures
 
 
@@ -47,11 +47,3 @@ def figure_blocks(figures: Figures) -> Iterator[Block]:
     header = ("", "estimate", "95% interval", "rows", "")
     yield Grid(header[:width], [line[:width] for line in lines], "<>>><"[:width])
     yield from (Text(remark, "note") for remark in figures.remarks)
-
-
-def claim(figures: Figures, size: int, rows: int, description: str, kind: str = "row") -> str:
-    inside = figures.claim.format(value_words(figures.inside))
-    return (
-        f"In {counted(size, kind)} ({percent(size / rows)} of all), {inside}, against "
-        f"{value_words(figures.outside)} in the rest. They are the rows where {description}."
-    )

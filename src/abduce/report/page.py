@@ -13,23 +13,28 @@ import pandas as pd
 
 from abduce import __version__
 from abduce.errors import require
+from abduce.inference.verdict import Verdict
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution
 from abduce.report import plots
-from abduce.report.blocks import Block, Grid, Text, render
+from abduce.report.blocks import Block, Grid, render
+from abduce.report.front import Front
 
 Plot = Callable[..., Any]
 
-_MOST_CONDITION_PLOTS = 12
+_MOST_TABLES, _MOST_CONDITION_PLOTS = 6, 12
 
 
-def solution_plots(solution: Solution) -> Iterator[Plot]:
-    if solution.subgroups:
-        yield from (partial(plot, solution) for plot in (plots.rates, plots.roc))
+def solution_plots(result: Solution | Verdict) -> Iterator[Plot]:
+    solution = result if isinstance(result, Solution) else result.solution
+    described = [place for place, own in enumerate(solution.subgroups) if own.conditions]
+    yield from (partial(plots.intervals, result, place) for place in described[:_MOST_TABLES])
     # A condition that several subgroups share is drawn once.
     places = {c: (s, place) for s in solution.subgroups for place, c in enumerate(s.conditions)}
     for subgroup, place in list(places.values())[:_MOST_CONDITION_PLOTS]:
         yield partial(plots.condition, subgroup, place)
+    if solution.subgroups:
+        yield partial(plots.roc, solution)
     if solution.fits and solution.fits[0].tuning is not None:
         yield partial(plots.cross_validation, solution)
 
@@ -98,12 +103,12 @@ def _repeat(problem: Problem, command: str) -> list[Block]:
 
 
 def page(
-    problem: Problem, command: str, lead: list[str], blocks: Iterable[Block], drawn: Iterable[Plot]
+    problem: Problem, command: str, front: Front, blocks: Iterable[Block], drawn: Iterable[Plot]
 ) -> str:
     return render(
         "page.html",
         target=problem.target_name,
-        lead=[Text(text, "plain" if place else "finding") for place, text in enumerate(lead)],
+        front=front,
         figures=[_figure(plot, number) for number, plot in enumerate(drawn)],
         details=blocks,
         repeat=_repeat(problem, command),

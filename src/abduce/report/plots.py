@@ -1,59 +1,52 @@
 """Plots. Each draws on the matplotlib axes that it is given, or on new ones, and returns them."""
 
-import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from abduce.arrays import Mask
-from abduce.data.cells import plain
-from abduce.data.column import Column
 from abduce.discovery.paths import TradeOff
-from abduce.errors import InputError, printable, require
-from abduce.fca.conditions import Condition
-from abduce.problem.solution import Solution, Subgroup
+from abduce.errors import InputError
+from abduce.problem.solution import Solution
 from abduce.report.blocks import number
+from abduce.report.canvas import (
+    ACCENT,
+    INK,
+    INSIDE,
+    LABELS,
+    OUTSIDE,
+    Axes,
+    error_bars,
+    in_unit,
+    literal,
+    titled,
+)
+from abduce.report.columns import condition
 from abduce.report.figures import value_words
+from abduce.report.findings import findings
 from abduce.report.solutions import objective_name
 
 if TYPE_CHECKING:
     from abduce.baseline.comparison import Comparison
     from abduce.inference.verdict import Verdict
 
-Axes = Any
-
-INSIDE, OUTSIDE, ACCENT, INK = "#1f6fb2", "#c3cad3", "#d1600f", "#27303a"
-_BARS, _LABELS = 24, 12
-
-
-def _literal(text: Any, most: int = 60) -> str:
-    """Text that matplotlib sets as typed, and not as mathematics."""
-    shown = printable(str(text))
-    return (shown if len(shown) <= most else shown[: most - 1] + "…").replace("$", r"\$")
-
-
-def _axes(ax: Axes, title: str, x: str = "", y: str = "") -> Axes:
-    ax = (
-        require("matplotlib.pyplot", "report").subplots(layout="constrained")[1]
-        if ax is None
-        else ax
-    )
-    ax.set_title(
-        "\n".join(map(_literal, textwrap.wrap(title, 44, max_lines=2))),
-        loc="left",
-        fontsize="medium",
-        fontweight="bold",
-    )
-    ax.set(xlabel=_literal(x), ylabel=_literal(y))
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
+__all__ = [
+    "condition",
+    "cross_validation",
+    "intervals",
+    "null_distribution",
+    "path",
+    "rates",
+    "risk",
+    "roc",
+    "stability",
+]
 
 
 def rates(result: Solution, ax: Axes = None) -> Axes:
     """What the question compares, such as the target's rate, inside and outside each subgroup."""
-    subgroups = result.subgroups[:_LABELS]
+    subgroups = result.subgroups[:LABELS]
     pairs = [(s.figures.inside, s.figures.outside) for s in subgroups]
-    ax = _axes(ax, "Inside and outside", subgroups[0].figures.measure if subgroups else "")
+    ax = titled(ax, "Inside and outside", subgroups[0].figures.measure if subgroups else "")
     values = np.array([[figure.value for figure in pair] for pair in pairs], float).reshape(-1, 2)
     places = np.arange(len(subgroups))
     for side, (label, colour) in enumerate((("inside", INSIDE), ("outside", OUTSIDE))):
@@ -70,59 +63,41 @@ def rates(result: Solution, ax: Axes = None) -> Axes:
     else:
         ax.set_yticks(places, [f"subgroup {place + 1}" for place in places])
         ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=2)
-    if pairs and pairs[0][0].unit != "number":
-        ax.xaxis.set_major_formatter("{x:.0%}")
+    if pairs:
+        in_unit(ax.xaxis, pairs[0][0])
     ax.margins(x=0.2)
     ax.invert_yaxis()
     return ax
 
 
-def _histogram(ax: Axes, column: Column, met: Mask) -> Axes:
-    """Bars that end at the threshold. Far outliers go into the end bars."""
-    counts, dated = column.counts(), column.kind == "date"
-    to_numbers = require("matplotlib.dates", "report").date2num if dated else np.float64
-    values = np.asarray(to_numbers(column.values))
-    below = np.count_nonzero(met == met[0])
-    around = values[below - 1 : below + 1]
-    edge, grain = around.mean(), np.diff(values).min() if len(values) > 1 else 1.0
-    first, third = values[np.searchsorted(np.cumsum(counts), np.array([0.15, 0.85]) * counts.sum())]
-    low = min(around[0], max(values[0], first - 2 * (third - first)))
-    high = max(around[-1], min(values[-1], third + 2 * (third - first)))
-    width = max(1, np.ceil((high - low) / _BARS / grain)) * grain
-    steps = np.arange(np.floor((low - edge) / width), np.ceil((high - edge) / width) + 1)
-    edges = (
-        np.clip(edge + width * steps, low - grain / 2, high + grain / 2) if len(steps) > 1 else 1
-    )
-    parts, weights = zip(
-        *((np.clip(values[s], low, high), counts[s]) for s in (met, ~met)), strict=True
-    )
-    ax.hist(parts, edges, weights=weights, stacked=True, color=[INSIDE, OUTSIDE], rwidth=0.92)
-    ax.axvline(edge, color=INK, linewidth=1)
-    if low > values[0] or high < values[-1]:
-        ax.set_xlabel(f"{ax.get_xlabel()} (end bars hold the outliers)")
-    if column.duration:
-        ax.xaxis.set_major_formatter(lambda seconds, _: column.shown(seconds))
-    if dated:
-        ax.xaxis_date()
-        ax.tick_params(axis="x", labelrotation=30)
-    return ax
-
-
-def condition(subgroup: Subgroup, place: int = 0, ax: Axes = None) -> Axes:
-    """One of a subgroup's conditions, on the distribution of its column."""
-    own: Condition = subgroup.conditions[place]
-    column = subgroup.problem.table.column(own.column).compacted()
-    counts, met = column.counts(), own.selects(column)
-    if column.kind in ("numeric", "date"):
-        return _histogram(_axes(ax, str(own), own.column, "rows"), column, met)
-    ax = _axes(ax, str(own), "rows")
-    shown = np.arange(len(counts))
-    if not column.ordered:
-        shown = np.sort(np.lexsort((-counts, met != (own.op == "==")))[:_LABELS])
-    ax.barh(np.arange(len(shown)), counts[shown], color=np.where(met[shown], INSIDE, OUTSIDE))
-    ticks = np.arange(0, len(shown), -(-len(shown) // _LABELS))
-    ax.set_yticks(ticks, [_literal(plain(column.values[shown[tick]]), 24) for tick in ticks])
-    ax.invert_yaxis()
+def intervals(result: "Solution | Verdict", place: int = 0, ax: Axes = None) -> Axes:
+    """A forest plot of one subgroup's table: of the held-out rows, if there are any."""
+    finding = findings(result)[place]
+    figures = finding.figures
+    # Shares and their differences can stand on one axis; a ratio needs its own.
+    ratios = figures.inside.unit == "ratio"
+    shown = [f for f in figures.all if f.interval and (f.unit == "ratio") == ratios]
+    title = f"Subgroup {place + 1}" if len(findings(result)) > 1 else "Inside and outside"
+    rows = "held-out rows" if finding.held_out else "the rows that chose it"
+    ax = titled(ax, f"{title}, with 95% intervals, on {rows}", figures.measure)
+    for row, figure in enumerate(shown):
+        colour = (
+            ACCENT if figure in figures.contrasts else INK if figure in figures.parts else INSIDE
+        )
+        error_bars(ax, [figure], [row], color=colour)
+        text = value_words(figure)
+        ax.annotate(
+            text,
+            (figure.value, row),
+            xytext=(0, 5),
+            textcoords="offset points",
+            ha="center",
+            fontsize="small",
+        )
+    ax.axvline(float(ratios), color=OUTSIDE, zorder=0)
+    ax.set_yticks(range(len(shown)), [literal(figure.name, 28) for figure in shown])
+    ax.set_ylim(len(shown) - 0.5, -0.8)
+    in_unit(ax.xaxis, figures.inside)
     return ax
 
 
@@ -134,7 +109,7 @@ def roc(result: Solution, ax: Axes = None) -> Axes:
     axes = (
         ("negatives", "positives") if binary else ("weight below the mean", "weight above the mean")
     )
-    ax = _axes(ax, "ROC space", *(f"share of {name} covered" for name in axes))
+    ax = titled(ax, "ROC space", *(f"share of {name} covered" for name in axes))
     ax.plot([0, 1], [0, 1], color=OUTSIDE)
     for place, subgroup in enumerate(result.subgroups, 1):
         weights = subgroup.problem.target.weights.floats() * subgroup.problem.binding.sign
@@ -153,13 +128,13 @@ def path(result: TradeOff, ax: Axes = None) -> Axes:
     points = [(p, p.subgroup.objective) for p in result.points if p.subgroup is not None]
     values = np.array([value for _, value in points])
     if result.over == "length":
-        ax = _axes(ax, "What brevity costs", "most conditions", objective_name(result.problem))
+        ax = titled(ax, "What brevity costs", "most conditions", objective_name(result.problem))
         ax.plot(values, "o-", color=INSIDE)
         ax.set_xticks(
             range(len(points)), [str(point.max_conditions or "any") for point, _ in points]
         )
         return ax
-    ax = _axes(ax, "The trade-off", f"floor on {result.co_outcome}", "score")
+    ax = titled(ax, "The trade-off", f"floor on {result.co_outcome}", "score")
     floors = np.array([point.co_score for point, _ in points])
     reached = np.array([point.lambdas is not None for point, _ in points], bool)
     ax.step(floors, values, where="pre", color=OUTSIDE)
@@ -176,7 +151,7 @@ def cross_validation(result: Solution, ax: Axes = None) -> Axes:
     tuning = result.fits[0].tuning if result.fits else None
     if tuning is None:
         raise InputError('This result was not tuned. Solve it with regularize="auto".')
-    ax = _axes(ax, "Cross-validation", "most conditions", "held-out score")
+    ax = titled(ax, "Cross-validation", "most conditions", "held-out score")
     lengths = list(dict.fromkeys(setting.length for setting in tuning.settings))
     for label in dict.fromkeys(setting.label for setting in tuning.settings):
         ax.plot(
@@ -198,7 +173,7 @@ def null_distribution(result: "Verdict", ax: Axes = None) -> Axes:
     values = np.array(getattr(result.test, "distribution", ()))
     if not len(values):
         raise InputError("The null distribution was not kept. Test with distribution=True.")
-    ax = _axes(
+    ax = titled(
         ax,
         "If there were nothing to find",
         f"best {objective_name(result.problem)}",
@@ -215,10 +190,10 @@ def stability(result: "Verdict", ax: Axes = None) -> Axes:
     """How often each column is in the best description of a bootstrap sample."""
     if result.stability is None:
         raise InputError("Stability was not measured. Test with bootstraps=200, say.")
-    ax = _axes(ax, "Stability", "share of bootstrap samples that use it")
-    shares = result.stability.columns.head(_LABELS)
+    ax = titled(ax, "Stability", "share of bootstrap samples that use it")
+    shares = result.stability.columns.head(LABELS)
     ax.barh(range(len(shares)), shares, color=INSIDE)
-    ax.set_yticks(range(len(shares)), [_literal(name, 24) for name in shares.index])
+    ax.set_yticks(range(len(shares)), [literal(name, 24) for name in shares.index])
     ax.set_xlim(0, 1)
     ax.invert_yaxis()
     return ax
@@ -226,7 +201,7 @@ def stability(result: "Verdict", ax: Axes = None) -> Axes:
 
 def risk(result: "Comparison", ax: Axes = None) -> Axes:
     """The sampled classifier's risk against the number of hypotheses."""
-    ax = _axes(ax, "Risk of the sampled classifier", "hypotheses", "share predicted wrongly")
+    ax = titled(ax, "Risk of the sampled classifier", "hypotheses", "share predicted wrongly")
     ax.plot(result.empirical_curve, color=OUTSIDE, label="training rows")
     ax.plot(result.test_curve, color=INSIDE, label="test rows")
     if result.solution.best is not None:

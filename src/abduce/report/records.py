@@ -37,6 +37,16 @@ def plain_data(value: Any) -> Any:
     return None if isinstance(value, float) and not isfinite(value) else value
 
 
+def _differs_from_score(subgroup: Subgroup) -> bool:
+    """Whether something else was maximised."""
+    problem = subgroup.problem
+    return objective_name(problem) != "score" or bool(subgroup.price) or problem.left is not None
+
+
+def expected_record(subgroup: Subgroup) -> Record | None:
+    return None if subgroup.expected is None else asdict(subgroup.expected)
+
+
 def subgroup_figures(subgroup: Subgroup) -> Record:
     names = (
         "description",
@@ -52,11 +62,22 @@ def subgroup_figures(subgroup: Subgroup) -> Record:
         "bound",
     )
     record = {name: getattr(subgroup, name) for name in names}
-    if objective_name(subgroup.problem) != "score":
+    if _differs_from_score(subgroup):
         record["objective"] = subgroup.objective
     if effects := subgroup.effects:
         record["effect_inside"], record["effect_outside"] = effects
     return record
+
+
+def subgroup_row(subgroup: Subgroup) -> Record:
+    """One line of a data frame."""
+    expected = expected_record(subgroup) or {}
+    names = {"score": "expected", "low": "expected_low", "high": "expected_high"}
+    return (
+        subgroup_figures(subgroup)
+        | {name: expected.get(key) for key, name in names.items()}
+        | {f"score({name})": score for name, score in subgroup.co_outcomes.items()}
+    )
 
 
 def figures_record(figures: Figures) -> list[Record]:
@@ -72,11 +93,19 @@ def figures_record(figures: Figures) -> list[Record]:
 
 
 def subgroup_record(subgroup: Subgroup) -> Record:
-    pairs = zip(subgroup.conditions, subgroup.losses, strict=True)
+    pairs = zip(subgroup.conditions, subgroup.losses, subgroup.unanswered, strict=True)
     exact = subgroup.problem.target.weights.exact
     return subgroup_figures(subgroup) | {
         "exact_score": str(subgroup.exact_score) if exact else None,
-        "conditions": [condition_record(condition) | {"loss": loss} for condition, loss in pairs],
+        "expected": expected_record(subgroup),
+        "price": subgroup.price,
+        "rows_left": None if subgroup.problem.left is None else asdict(subgroup.standing),
+        "covered": asdict(subgroup.covered),
+        "conditions": [
+            condition_record(condition)
+            | {"loss": loss, "missing": missing and {"rows": missing.rows, "rate": missing.value}}
+            for condition, loss, missing in pairs
+        ],
         "co_outcomes": subgroup.co_outcomes,
         "intent": [str(condition) for condition in subgroup.intent.conditions],
         "shortest": subgroup.shortest,
@@ -117,6 +146,7 @@ def solution_record(solution: Solution) -> Record:
         "score": solution.score,
         "bound": solution.bound,
         "max_conditions": solution.max_conditions or "any",
+        "price": solution.price,
         "subgroups": [subgroup_record(subgroup) for subgroup in solution.subgroups],
         "nodes": solution.nodes,
         "program": solution.program
@@ -125,7 +155,7 @@ def solution_record(solution: Solution) -> Record:
         "conflicts": [asdict(conflict) for conflict in solution.conflicts],
         "regularization": [_fit_record(fit) for fit in solution.fits],
     }
-    if solution.best and objective_name(solution.best.problem) != "score":
+    if solution.best and _differs_from_score(solution.best):
         record["objective"] = solution.objective
     return record | ({"variables": dict(solution.variables)} if solution.variables else {})
 
@@ -134,7 +164,7 @@ def point_figures(path: TradeOff) -> list[Record]:
     return [
         {"max_conditions": point.max_conditions or "any", "status": point.status}
         | ({"co_score": point.co_score, "lambdas": point.lambdas} if path.over == "floor" else {})
-        | (subgroup_figures(point.subgroup) if point.subgroup else {})
+        | (subgroup_row(point.subgroup) if point.subgroup else {})
         for point in path.points
     ]
 

@@ -1,6 +1,7 @@
 """A solution in words: what was found, and exactly what is proven."""
 
 from collections.abc import Iterator
+from dataclasses import astuple
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from abduce.problem.problem import Problem
 from abduce.problem.roles import Cast
 from abduce.problem.solution import Conflict, Solution, Subgroup
 from abduce.report.blocks import Block, Grid, Text, counted, number, percent
-from abduce.report.figures import claim, figure_blocks
+from abduce.report.figures import figure_blocks, value_words
+from abduce.report.findings import expected_words, flattery_note, nothing_found, title_of
 from abduce.report.route import route_words
 from abduce.targets.qualities import SCORE
 
@@ -32,47 +34,86 @@ def objective_name(problem: Problem) -> str:
     return "objective" if mixed else "score"
 
 
-def finding(subgroup: Subgroup) -> str:
-    problem = subgroup.problem
-    if not subgroup.conditions:
-        return (
-            "No subgroup beats the whole table."
-            if subgroup.status == "optimal"
-            else "No subgroup has been found yet that beats the whole table."
-        )
-    return claim(subgroup.figures, subgroup.size, problem.rows, subgroup.description)
-
-
-def _facts(subgroup: Subgroup) -> Iterator[tuple[str, str]]:
-    problem, meaning = subgroup.problem, ""
-    yield "rows", f"{subgroup.size:,} of {problem.rows:,} ({percent(subgroup.size / problem.rows)})"
+def _facts(subgroup: Subgroup, listed: bool) -> Iterator[tuple[str, str]]:
+    problem, own, meaning = subgroup.problem, subgroup.standing, ""
+    yield "rows", f"{own.size:,} of {own.rows:,} ({percent(own.size / own.rows)})"
+    wanted = "weight above the mean" if problem.target.sign > 0 else "weight below the mean"
     if problem.target.labels is not None:
-        first, second = ("positives", "negatives")[:: problem.target.sign]
-        meaning = f"  (share of {first} covered, less share of {second})"
-    yield "score", number(subgroup.score) + meaning
+        wanted, others = ("positives", "negatives")[:: problem.target.sign]
+        meaning = f"  (share of {wanted} covered, less share of {others})"
+    yield "score", number(own.score) + meaning
+    if own.expected is None:
+        yield "on new rows", "unknown: parts of the rows have no such subgroup"
+    else:
+        chance = ", which may be chance" * (own.expected.may_be_chance and subgroup.place > 0)
+        yield "on new rows", expected_words(own.expected) + chance
     if (name := objective_name(problem)) != "score":
-        yield name, number(subgroup.objective)
-    yield "WRAcc", number(subgroup.wracc)
-    if subgroup.lift is not None:
-        yield "lift", number(subgroup.lift, 2)
+        yield name, number(subgroup.gross)
+    if problem.left is not None:
+        yield (
+            "in the whole table",
+            f"{counted(subgroup.size, 'row')}, score {number(subgroup.score)}",
+        )
+    else:
+        yield "WRAcc", number(subgroup.wracc)
+        if subgroup.lift is not None:
+            yield "lift", number(subgroup.lift, 2)
+    if listed:
+        rows, weight = map(percent, astuple(subgroup.covered))
+        yield "covered so far", f"{rows} of rows, {weight} of {wanted}"
 
 
-def subgroup_blocks(subgroup: Subgroup, title: str) -> Iterator[Block]:
-    yield Text(f"{title} for {subgroup.direction} {subgroup.problem.target.words}:", "heading")
+def _condition_blocks(subgroup: Subgroup) -> Iterator[Block]:
+    columns = {"score lost without it": list(map(number, subgroup.losses))}
+    decisive = subgroup.quality_losses or subgroup.losses
+    if subgroup.quality_losses:
+        [lost] = columns.values()
+        columns = {"quality lost without it": list(map(number, decisive)), "score lost": lost}
+    if any(unanswered := subgroup.unanswered):
+        columns["drops as missing"] = [counted(f.rows or 0, "row") if f else "" for f in unanswered]
+        measure = subgroup.figures.inside.name.removesuffix(" inside")
+        columns[f"their {measure}"] = [value_words(f) if f else "" for f in unanswered]
+    cells = list(zip(map(str, subgroup.conditions), *columns.values(), strict=True))
+    yield Grid(("condition", *columns), cells, "<" + ">" * len(columns))
+    if min(decisive) < 0 and subgroup.status == "optimal":
+        yield Text(
+            "A condition that costs score is there for a constraint or a co-outcome.", "note"
+        )
+
+
+def subgroup_blocks(subgroup: Subgroup, title: str, listed: bool, table: bool) -> Iterator[Block]:
+    yield Text(f"{title}:", "heading")
     yield Text(subgroup.description, "description")
-    yield Grid((), list(_facts(subgroup)), "<<")
-    yield from figure_blocks(subgroup.figures)
-    if subgroup.conditions:
-        losses = {"score lost without it": subgroup.losses}
-        if quality_losses := subgroup.quality_losses:
-            losses = {"quality lost without it": quality_losses, "score lost": subgroup.losses}
-        lines = zip(subgroup.conditions, *losses.values(), strict=True)
-        cells = [(str(condition), *map(number, lost)) for condition, *lost in lines]
-        yield Grid(("condition", *losses), cells, "<" + ">" * len(losses))
+    yield Grid((), list(_facts(subgroup, listed)), "<<")
+    yield from figure_blocks(subgroup.figures) if table else ()
+    yield from _condition_blocks(subgroup)
     if scores := subgroup.co_outcomes:
         yield Grid(
             ("co-outcome", "score"), [(quoted(n), number(x)) for n, x in scores.items()], "<>"
         )
+
+
+def _price_words(solution: Solution) -> str:
+    prices = {subgroup.price for subgroup in solution.subgroups}
+    if not any(prices):
+        return ""
+    first = " (for the first subgroup)" * (len(prices) > 1)
+    return f" once each condition past the first pays {solution.price:g}{first}"
+
+
+def _list_words(solution: Solution, name: str) -> str:
+    options = solution.problem.options.subgroup
+    if options.top == 1:
+        return ""
+    text = " Each later subgroup is the best on the rows that earlier ones leave."
+    if options.max_overlap is not None:
+        text = (
+            " Each later subgroup is the best whose overlap with every earlier one is at most "
+            f"{options.max_overlap:g}."
+        )
+    if len(solution.subgroups) < options.top:
+        text += f" No further one has a positive {name}{', net of that' * bool(solution.price)}."
+    return text
 
 
 def _scope(solution: Solution) -> str:
@@ -95,25 +136,25 @@ def proof(solution: Solution) -> str:
         if solution.best is not None and all(s.status == "optimal" for s in solution.subgroups):
             return (
                 f"Stopped early: {STOPS[solution.status]}. Each subgroup shown is proven best in "
-                f"its place, among those {length_words(solution.max_conditions)}; the list or "
-                "a floor behind it is unfinished."
+                f"its place, among those {length_words(solution.max_conditions)}; the list, "
+                "or a floor or cross-validation behind it, is unfinished."
             )
         opened = [s.bound for s in solution.subgroups if s.status != "optimal"]
         found = "No subgroup that meets the constraints was found. " * (solution.best is None)
         bound = number(max(opened, default=solution.bound))
-        text = (
-            f"Not proven: {STOPS[solution.status]}. {found}No {scope} has a {name} above {bound}."
-        )
+        text = f"Not proven: {STOPS[solution.status]}. {found}No {scope} has a {name} above {bound}"
+        text += f"{_price_words(solution)}."
         listed = " That bound is for the unproven entry of the list, which may have more."
         return text + listed * (problem.options.subgroup.top > 1)
-    text = f"Proven optimal: no {scope} has a higher {name}."
-    if problem.options.subgroup.top > 1:
-        text += (
-            " Each later subgroup is the best whose overlap with every earlier one is at most "
-            f"{problem.options.subgroup.max_overlap:g}."
+    text = f"Proven optimal: no {scope} has a higher {name}{_price_words(solution)}."
+    text += _list_words(solution, name)
+    if solution.price:
+        free = (
+            "--price 0"
+            if problem.options.subgroup.price
+            else f"--max-conditions {solution.max_conditions}"
         )
-        if len(solution.subgroups) < problem.options.subgroup.top:
-            text += f" No further one has a positive {name}."
+        text += spelled(f" For the plain optimum, say {free}.")
     if not all(subgroup.shortest for subgroup in solution.subgroups):
         text += " Only the description is not proven shortest."
     return f"{text} {route_words(solution)}"
@@ -158,11 +199,8 @@ def _tuning_blocks(tuning: Tuning) -> Iterator[Block]:
         list(rows.values()),
         "<" + ">" * len(lengths),
     )
-    if tuning.unproven:
-        yield Text(
-            f"{counted(tuning.unproven, 'inner solve')} ran out of time and gave the best so far.",
-            "note",
-        )
+    if tuning.stopped:
+        yield Text(f"Only these folds were finished: {STOPS[tuning.stopped]}.", "note")
 
 
 def fit_blocks(fit: Fit) -> Iterator[Block]:
@@ -200,16 +238,17 @@ def note_blocks(problem: Problem) -> list[Block]:
     return [Text(f"Note: {note}", "note") for note in data_notes(problem.cast)]
 
 
-def solution_blocks(solution: Solution) -> Iterator[Block]:
-    several = len(solution.subgroups) > 1
+def solution_blocks(solution: Solution, tables: bool = True) -> Iterator[Block]:
+    """Without `tables`, the figures inside and outside are left out: they stand elsewhere."""
+    several, listed = len(solution.subgroups) > 1, solution.problem.options.subgroup.top > 1
     for place, subgroup in enumerate(solution.subgroups, 1):
         if subgroup.conditions:
-            yield from subgroup_blocks(
-                subgroup, f"Subgroup {place}" if several else "Best subgroup"
-            )
+            yield from subgroup_blocks(subgroup, title_of(subgroup, place, several), listed, tables)
         else:
             about = f"{subgroup.direction.capitalize()} {subgroup.problem.target.words}"
-            yield Text(f"{about}: {finding(subgroup)} Its score is {number(subgroup.score)}.")
+            yield Text(f"{about}: {nothing_found(subgroup)} Its score is {number(subgroup.score)}.")
+    if tables and any(subgroup.conditions for subgroup in solution.subgroups):
+        yield flattery_note()
     for fit in solution.fits:
         yield from fit_blocks(fit)
     if solution.variables:

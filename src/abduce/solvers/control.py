@@ -20,6 +20,10 @@ _TIE_EFFORT = 1_000_000_000
 _GRACE_SECONDS = 0.5
 
 
+def _duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:,.0f} min"
+
+
 @dataclass(frozen=True)
 class Control:
     options: SolverOptions = field(default_factory=SolverOptions)
@@ -33,9 +37,13 @@ class Control:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         return self.options.threads or cores or 1
 
-    def timed(self) -> "Control":
-        """With the time limit counted from now."""
-        return replace(self, deadline=now() + self.options.time_limit)
+    def within(self, seconds: float) -> "Control":
+        """For a step that may take no longer than this."""
+        return replace(self, deadline=min(self.deadline, now() + seconds))
+
+    def part(self, share: float) -> "Control":
+        """For a step that must leave time for others."""
+        return self if share == 1 else self.within(share * max(self.deadline - now(), 0))
 
     def searching(self) -> "Control":
         """For a step on the way to a result: the search alone."""
@@ -44,7 +52,7 @@ class Control:
     def inner(self) -> "Control":
         """For one of many solves that run side by side: the search, quietly, on one thread."""
         options = replace(self.searching().options, threads=1, scheduler=None)
-        return Control(options, None, self.interrupt)
+        return Control(options, None, self.interrupt, self.deadline)
 
     def with_grace(self) -> "Control":
         """For tidying up a result, which is worth a moment even after a stop."""
@@ -59,8 +67,13 @@ class Control:
             return "interrupted"
         return "time_limit" if now() >= self.deadline else None
 
-    def tell(self, task: str, detail: str, share: float | None = None) -> None:
+    def tell(self, task: str, detail: str, share: float | None = None, left: float = inf) -> None:
+        """`left` is the seconds that the task should still take."""
         if self.progress is not None:
+            limit = max(self.deadline - now(), 0)
+            if min(left, limit) < inf:
+                word = "about" if left < limit else "at most"
+                detail += f"; {word} {_duration(min(left, limit))} left"
             self.progress(task, detail, share)
 
     def tell_gap(self, task: str, best: float | None, bound: float) -> None:
@@ -71,7 +84,7 @@ class Control:
 @contextmanager
 def controlled(options: SolverOptions, progress: Progress | None = None) -> Iterator[Control]:
     """A control that Ctrl-C stops at the next safe point. A second Ctrl-C stops at once."""
-    control = Control(options, progress)
+    control = Control(options, progress).within(options.time_limit or inf)
     in_main = threading.current_thread() is threading.main_thread()
     if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield control

@@ -21,12 +21,17 @@ from abduce.solvers.answer import Answer
 from abduce.solvers.control import Control
 from abduce.solvers.pipeline import optimise
 from abduce.solvers.plane import Plane, Point, Stratum
+from abduce.solvers.priced import Found
 from abduce.targets.qualities import Quality
 from abduce.targets.weights import TOLERANCE, Weights
 
 # Scores are raised by this factor before a solve looks above them, to clear the rounding noise.
 _LIFT = 1 + Fraction(1, 2**36)
 _ZERO = Fraction(0)
+
+
+class BelowMeanError(InputError):
+    """No feasible subgroup lies on or above the mean."""
 
 
 @dataclass(frozen=True)
@@ -141,13 +146,13 @@ class _Trace:
         return self
 
 
-def _none_positive(problem: LinearProblem, control: Control, need: int) -> Answer:
-    if need > 0:
+def _none_positive(problem: LinearProblem, control: Control, above: Fraction | None) -> Answer:
+    if above is not None and above >= 0:
         return Answer("infeasible", None, 0)
     tolerance = problem.objective.tolerance
-    outcome = optimise(problem, control, need=max(need - tolerance, -INFINITY))
+    outcome = optimise(problem, control, need=-INFINITY if above is None else -tolerance)
     if outcome.proven and outcome.best is not None and outcome.best.value < -tolerance:
-        raise InputError(
+        raise BelowMeanError(
             "Every subgroup that meets the constraints lies below the mean, where this quality "
             "cannot be proven. Use the default quality, or loosen the constraints."
         )
@@ -155,19 +160,21 @@ def _none_positive(problem: LinearProblem, control: Control, need: int) -> Answe
 
 
 def best_on_hull(
-    problem: LinearProblem, cases: Weights, quality: Quality, control: Control, need: int
-) -> tuple[Answer, float, float]:
-    """The outcome for the best subgroup, with its quality and a bound on that.
-
-    A positive `need` asks for a positive quality, and 0 for one that is not negative.
-    """
+    problem: LinearProblem,
+    cases: Weights,
+    quality: Quality,
+    control: Control,
+    above: Fraction | None,
+) -> Found:
+    """The best subgroup. With `above`, of those that exceed it and do not lie below the mean."""
     plane = Plane(problem.objective, cases)
-    trace = _Trace(plane, quality, control, 0.0).run(problem)
+    trace = _Trace(plane, quality, control, max(float(above or 0), 0.0)).run(problem)
     levels, record, route = trace.levels, trace.record, trace.route
     bound = max(record, trace.open) if trace.stopped else record
     if levels is None:
-        outcome = _none_positive(problem, control, need).after(route)
-        return replace(outcome, status=trace.stopped or outcome.status), 0.0, bound
+        outcome = _none_positive(problem, control, above).after(route)
+        answer = replace(outcome, status=trace.stopped or outcome.status)
+        return Found(answer, _ZERO, Fraction(bound))
     best, shortest = problem.candidate(levels), True
     assert best is not None
     # The quality is proven by now. What ties with it in fewer conditions is a smaller search.
@@ -180,4 +187,4 @@ def best_on_hull(
             break
         best, record = problem.candidate(tie.levels) or best, tie.record
     answer = Answer(trace.stopped or "optimal", best, problem.ceiling(), route, shortest)
-    return answer, record, bound if trace.stopped else record
+    return Found(answer, Fraction(record), Fraction(bound if trace.stopped else record))

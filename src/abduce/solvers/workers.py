@@ -27,17 +27,17 @@ def _batch(
     started, answers = now(), []
     for number in numbers:
         answer = task(shared, number, control)
-        if control.interrupt.is_set():
+        if control.stopped():
             break
         answers.append(answer)
     return answers, (now() - started) / len(numbers)
 
 
 def _remote_batch(
-    task: Task[Any, Any], shared: Any, numbers: range, options: SolverOptions
+    task: Task[Any, Any], shared: Any, numbers: range, options: SolverOptions, seconds: float
 ) -> tuple[list[Any], float]:
     """A control holds a lock, which cannot be sent, so a worker makes its own."""
-    return _batch(task, shared, numbers, Control(options))
+    return _batch(task, shared, numbers, Control(options).within(seconds))
 
 
 @contextmanager
@@ -69,7 +69,13 @@ def _cluster(shared: Any, control: Control) -> Iterator[tuple[Callable[..., Any]
             width = sum(client.nthreads().values())
             yield (
                 lambda task, numbers: client.submit(
-                    _remote_batch, task, data, numbers, options, pure=False
+                    _remote_batch,
+                    task,
+                    data,
+                    numbers,
+                    options,
+                    control.deadline - now(),
+                    pure=False,
                 ),
                 width,
             )
@@ -89,12 +95,12 @@ def _watched(future: Any) -> tuple[Any, threading.Event]:
 def run_tasks(
     task: Task[Shared, Answer], shared: Shared, count: int, control: Control, name: str
 ) -> Generator[Answer, None, None]:
-    """The answers to tasks 0 to count - 1, in order. After Ctrl-C, those so far."""
+    """The answers to tasks 0 to count - 1, in order. After a stop, those so far."""
     place = _threads if control.options.scheduler is None else _cluster
     with place(shared, control) as (submit, width):
         waiting: deque[tuple[Any, threading.Event]] = deque()
-        sent, done, size = 0, 0, 1
-        while done < count and not control.interrupt.is_set():
+        sent, done, size, started = 0, 0, 1, now()
+        while done < count and not control.stopped():
             while sent < count and len(waiting) < 4 * width:
                 waiting.append(_watched(submit(task, range(sent, min(count, sent + size)))))
                 sent = min(count, sent + size)
@@ -104,5 +110,6 @@ def run_tasks(
             answers, seconds = waiting.popleft()[0].result()
             size = max(1, min(2 * size, int(_BATCH_SECONDS / max(seconds, 1e-6))))
             done += len(answers)
-            control.tell(name, f"{done:,} of {count:,}", done / count)
+            left = (now() - started) * (count - done) / max(done, 1)
+            control.tell(name, f"{done:,} of {count:,}", done / count, left)
             yield from answers

@@ -89,14 +89,20 @@ class Sampling:
 
 
 def _skewed(t: float, skew: float) -> float:
-    """A quantile of the t statistic on the side where skew stretches it (Cornish and Fisher)."""
-    return t + skew * (2 * t * t + 1) / 6
+    """A quantile of the t statistic on the side where skew stretches it: Cornish and Fisher's
+    first term, and the leading part of their second."""
+    return t + skew * (2 * t * t + 1) / 6 + skew**2 * t * t * t * 5 / 18
 
 
 def _unskewed(statistic: float, skew: float) -> float:
     """The inverse, where it is positive."""
-    rest = statistic - skew / 6
-    return 2 * rest / (1 + sqrt(1 + 4 / 3 * skew * rest)) if rest > 0 else rest
+    low, high = 0.0, statistic
+    if not skew or statistic <= _skewed(0, skew):
+        return statistic - skew / 6
+    for _ in range(100):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _skewed(middle, skew) < statistic else (low, middle)
+    return low
 
 
 @dataclass(frozen=True)

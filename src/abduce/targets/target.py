@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -15,7 +15,7 @@ from abduce.fca.conditions import quoted
 from abduce.options.groups import Options, QuestionOptions
 from abduce.targets.design import Design
 from abduce.targets.estimates import Estimate
-from abduce.targets.figures import Figures, Means
+from abduce.targets.figures import Figure, Figures, Means
 from abduce.targets.variables import Variable
 from abduce.targets.weights import Weights, contrast
 
@@ -133,6 +133,10 @@ class Target(ABC):
     @abstractmethod
     def figures(self, rows: Mask) -> Figures:
         """Of these rows, and of the others."""
+
+    def level(self, rows: Mask) -> Figure:
+        """What the question compares, in these rows alone."""
+        return replace(self.figures(rows).inside, rows=int(np.count_nonzero(rows)))
 
     def effects(self, rows: Mask) -> tuple[float | None, float | None] | None:
         """If the question is about an effect: its size in these rows, and in the others."""

@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ from abduce.problem.problem import Problem
 from abduce.solvers.program.completion import Extension, Row
 from abduce.solvers.program.formulation import Choices, Program
 from abduce.solvers.program.highs import load, new_highs
-from abduce.solvers.program.matrix import Linear
+from abduce.solvers.program.matrix import Linear, total
 from abduce.solvers.program.scaling import FINE, scaled
 
 # A row as a modelling library holds it: (variable, coefficient) pairs, and its two bounds.
@@ -38,13 +39,19 @@ class Declared:
 class Whole:
     """The program without any reduction: a variable for every condition and for every row."""
 
-    def __init__(self, problem: Problem, linear: LinearProblem) -> None:
-        self.problem, self.linear = problem, linear
+    def __init__(self, problem: Problem, linear: LinearProblem, price: Fraction) -> None:
+        self.problem, self.linear, self.price = problem, linear, price
         context = linear.context
         self.program = program = Program(
             linear.non_empty(), Choices.among(*every_level(context)), merge=False, both_sides=True
         )
         program.cost = (program.s, linear.objective.floats(), 0.0)
+        if price and context.size:
+            # The first condition is free: a flag that any condition raises pays it back.
+            tops = enumerate(context.chains.top.tolist())
+            first = program.flag(tuple((chain, 1, top) for chain, top in tops))
+            each = float(price) / (problem.quality.value(1, 1) or 1)
+            program.cost = total([(1, program.cost), (-each, program.length), (each, first)])
         self.uses: dict[str, Linear] = {}
         for column in context.columns:
             self.uses[column.name] = program.flag(problem.binding.flag(Term("uses", column.name)))
