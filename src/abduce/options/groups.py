@@ -32,6 +32,9 @@ from abduce.options.kinds import (
 DEFAULT_LENGTH = 4
 SOLVE_SECONDS, RESAMPLING_SECONDS = 60, 600
 _QUALITIES = ("score", "wracc", "binomial", "shift", "chi-square", "information-gain", "treatment")
+_METRICS = (
+    "error", "false-positive", "false-negative", "log-loss", "squared", "absolute", "calibration"
+)  # fmt: skip
 
 
 def _option(kind: Kind, default: Any, placeholder: str, text: str, **more: Any) -> Any:
@@ -100,8 +103,27 @@ class QuestionOptions:
         "look for a high outcome (default), a low one, or each in turn")
     objective: str | None = _option(COLUMN, None, "COL",
         "in place of a target: a column of row weights, whose plain sum is maximised")
+    ranks: bool = _option(FLAG, False, "",
+        "count a numeric target by rank, so that no few rows decide", since=2)
+    adjust: tuple[str, ...] = _option(COLUMNS, (), "COL",
+        "hold this column fixed; it gives no conditions", since=2)
+    event: str | None = _option(COLUMN, None, "COL",
+        "the target is a time, and this says if it was observed (1) or censored (0)", since=2)
     treatment: str | None = _option(COLUMN, None, "COL",
-        "a randomised 0/1 treatment: find where its effect is largest")
+        "a randomised treatment: find where its effect is largest")
+    treated: tuple[str, ...] = _option(LABELS, (), "VALUE",
+        "the treated arm; not needed for 0/1, true/false or yes/no", since=2)
+    control: tuple[str, ...] = _option(LABELS, (), "VALUE",
+        "the control arm; rows of other arms are dropped", since=2)
+    observational: bool = _option(FLAG, False, "",
+        "the treatment was not randomised, and may depend on the covariates", since=2)
+    slope: str | None = _option(COLUMN, None, "COL",
+        "find where the slope on this column, or the gap between its two groups, is largest",
+        since=2)
+    prediction: str | None = _option(COLUMN, None, "COL",
+        "a model's prediction of the target: find where it is worst", since=2)
+    metric: str | None = _option(choice(*_METRICS), None, "NAME",
+        f"the model's loss: {', '.join(_METRICS[:-1])} or {_METRICS[-1]}", since=2)
     weights: str | None = _option(COLUMN, None, "COL",
         "case weights")
     strata: str | None = _option(COLUMN, None, "COL",
@@ -293,6 +315,12 @@ class Options:
             yield "Give --positive or --each-class, not both."
         if self.subgroup.quality == "treatment" and not question.treatment:
             yield "--quality treatment needs --treatment."
+        if (question.treated or question.control or question.observational) and (
+            not question.treatment
+        ):
+            yield "--treated, --control and --observational need --treatment."
+        if question.metric and not question.prediction:
+            yield "--metric needs --prediction."
         if self.solver.solver == "search" and not self.solver.presolve:
             yield "--no-presolve is for HiGHS, not --solver search."
         if set(self.cells.nominal) & set(self.cells.ordinal):

@@ -18,6 +18,7 @@ from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution
 from abduce.report import plots
 from abduce.report.blocks import Block, Grid, render
+from abduce.report.curves import curve_plots
 from abduce.report.front import Front
 
 Plot = Callable[..., Any]
@@ -29,6 +30,7 @@ def solution_plots(result: Solution | Verdict) -> Iterator[Plot]:
     solution = result if isinstance(result, Solution) else result.solution
     described = [place for place, own in enumerate(solution.subgroups) if own.conditions]
     yield from (partial(plots.intervals, result, place) for place in described[:_MOST_TABLES])
+    yield from curve_plots(solution)
     # A condition that several subgroups share is drawn once.
     places = {c: (s, place) for s in solution.subgroups for place, c in enumerate(s.conditions)}
     for subgroup, place in list(places.values())[:_MOST_CONDITION_PLOTS]:

@@ -6,14 +6,30 @@ from abduce.arrays import Mask
 from abduce.data.table import Table
 from abduce.errors import InputError
 from abduce.options.groups import QuestionOptions
+from abduce.targets.adjusted import Adjusted
+from abduce.targets.audit import Audit
 from abduce.targets.design import Design
+from abduce.targets.observational import Observational
 from abduce.targets.outcome import Outcome
+from abduce.targets.ranks import Ranks
 from abduce.targets.row_weights import RowWeights
+from abduce.targets.slope import Slope
+from abduce.targets.survival import Survival
 from abduce.targets.target import Target
 from abduce.targets.trial import Trial
 
 # Each builds on the last one before it that is asked for.
-TARGETS: list[type[Target]] = [Outcome, RowWeights, Trial]
+TARGETS: list[type[Target]] = [
+    Outcome,
+    RowWeights,
+    Audit,
+    Ranks,
+    Survival,
+    Adjusted,
+    Trial,
+    Observational,
+    Slope,
+]
 
 
 def asked_for(options: QuestionOptions) -> list[type[Target]]:

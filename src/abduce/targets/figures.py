@@ -1,14 +1,15 @@
 """A subgroup's figures, worked out once for text, JSON and plots."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import ceil, exp, floor, sqrt
 from typing import Literal
 
 import numpy as np
 
-from abduce.arrays import Mask
+from abduce.arrays import Floats, Mask
 from abduce.targets.design import Design
-from abduce.targets.estimates import TAIL, Interval, Z, newcombe, wilson
+from abduce.targets.estimates import TAIL, Estimate, Interval, Z, newcombe, wilson
 from abduce.targets.variables import Variable
 
 # A share reads as a percentage, and a difference of shares as percentage points.
@@ -24,6 +25,30 @@ class Figure:
     rows: int | None = None  # behind it, if it is of one group
     remark: str = ""
 
+    @classmethod
+    def of(cls, name: str, estimate: Estimate, unit: Unit, rows: Mask | None = None) -> "Figure":
+        size = None if rows is None else int(np.count_nonzero(rows))
+        return cls(name, estimate.value, estimate.interval, unit, size)
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A small table of numbers that back the figures, such as counts of events."""
+
+    title: str
+    header: tuple[str, ...]
+    lines: Mapping[str, tuple[float | None, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Step functions to draw together. Each holds its y from one x to the next."""
+
+    title: str
+    x: str
+    y: str
+    lines: Mapping[str, tuple[Floats, Floats]]
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -36,6 +61,7 @@ class Figures:
     contrasts: tuple[Figure, ...]  # of inside with outside
     parts: tuple[Figure, ...] = ()  # of which the two are made
     remarks: tuple[str, ...] = ()
+    exhibits: tuple[Exhibit, ...] = ()
 
     @property
     def all(self) -> tuple[Figure, ...]:

@@ -11,6 +11,8 @@ from abduce.options.groups import QuestionOptions
 from abduce.targets import variables
 from abduce.targets.estimates import Estimate, two_proportions
 from abduce.targets.figures import Figures, claim_about
+from abduce.targets.models import Model, Plain
+from abduce.targets.tails import carried_by_few
 from abduce.targets.target import Null, Target
 from abduce.targets.variables import Variable
 
@@ -35,15 +37,23 @@ class Outcome(Target):
         return variables.target(self.table, name, positive)
 
     @property
+    def measured(self) -> Variable:
+        return self.outcome
+
+    @cached_property
+    def model(self) -> Model:
+        return Plain(self.means)
+
+    @property
     def response(self) -> Floats:
-        return self.outcome.values
+        return self.measured.values
 
     @property
     def labels(self) -> Mask | None:
-        return self.outcome.values == (self.sign > 0) if self.outcome.binary else None
+        return self.response == (self.sign > 0) if self.measured.binary else None
 
     def figures(self, rows: Mask) -> Figures:
-        means, outcome = self.means, self.outcome
+        means, outcome = self.means, self.measured
         measure = f"{means.word} of {outcome.words}"
         claim = claim_about(f"the {measure} is ")
         if outcome.binary:
@@ -58,12 +68,14 @@ class Outcome(Target):
             means.level("inside", rows),
             means.level("outside", ~rows),
             tuple(filter(None, contrasts)),
-            remarks=(f"The ranks are {ranks}.",) if ranks else (),
+            remarks=(f"The ranks are {ranks}.",)
+            if ranks
+            else carried_by_few(means, rows, self.sign),
         )
 
     def lift(self, rows: Mask) -> float | None:
         inside, overall = self.means.of(rows), self.means.of(np.ones_like(rows))
-        if inside is None or not overall or self.outcome.values.min() < 0:
+        if inside is None or not overall or self.response.min() < 0:
             return None
         return inside / overall
 

@@ -15,7 +15,8 @@ from abduce.fca.conditions import quoted
 from abduce.options.groups import Options, QuestionOptions
 from abduce.targets.design import Design
 from abduce.targets.estimates import Estimate
-from abduce.targets.figures import Figure, Figures, Means
+from abduce.targets.figures import Curves, Figure, Figures, Means
+from abduce.targets.models import Model
 from abduce.targets.variables import Variable
 from abduce.targets.weights import Weights, contrast
 
@@ -81,6 +82,16 @@ class Target(ABC):
         return self.inner.outcome
 
     @property
+    def measured(self) -> Variable:
+        """What groups are compared on: the outcome, or something made from it."""
+        return self.inner.measured
+
+    @cached_property
+    def model(self) -> Model:
+        """How they are compared on it."""
+        return self.inner.model
+
+    @property
     @abstractmethod
     def response(self) -> Floats:
         """The number for each row whose mean should be high in the subgroup, in its own units."""
@@ -97,15 +108,28 @@ class Target(ABC):
 
     def check(self) -> None:
         """Raise now what would go wrong later."""
+        if not self.table.resampled:
+            self.check_columns()
         if not self.weights.mass and not self.table.resampled:
-            raise InputError(
-                f"The target {self.outcome.name!r} is constant, so no subgroup can differ from "
-                "the rest."
-            )
+            raise InputError(f"{self.why_flat}, so no subgroup can differ from the rest.")
+
+    def check_columns(self) -> None:
+        """Refuse a table that cannot answer the question. A resample is never refused."""
+        if self._inner is not None:
+            self._inner.check_columns()
+
+    @property
+    def why_flat(self) -> str:
+        """The reason, should all weights be 0."""
+        return f"The target {self.outcome.name!r} is constant"
+
+    def response_among(self, cases: Weights) -> Floats:
+        """A positive multiple of the response, if the rows count by `cases`."""
+        return self.response
 
     def weights_among(self, cases: Weights) -> Weights:
         """The weights w, if the rows count by `cases`. A score is their sum over a subgroup."""
-        return contrast(self.sign * self.response, cases) or Weights(0 * cases.whole)
+        return contrast(self.sign * self.response_among(cases), cases) or Weights(0 * cases.whole)
 
     @cached_property
     def weights(self) -> Weights:
@@ -128,7 +152,7 @@ class Target(ABC):
 
     @property
     def means(self) -> Means:
-        return Means(self.outcome, self.design)
+        return Means(self.measured, self.design)
 
     @abstractmethod
     def figures(self, rows: Mask) -> Figures:
@@ -137,6 +161,10 @@ class Target(ABC):
     def level(self, rows: Mask) -> Figure:
         """What the question compares, in these rows alone."""
         return replace(self.figures(rows).inside, rows=int(np.count_nonzero(rows)))
+
+    def curves(self, rows: Mask) -> tuple[Curves, ...]:
+        """What a page draws beside the figures."""
+        return ()
 
     def effects(self, rows: Mask) -> tuple[float | None, float | None] | None:
         """If the question is about an effect: its size in these rows, and in the others."""

@@ -1,102 +1,84 @@
 """A randomised trial: where does the treatment change the outcome most?"""
 
-from collections.abc import Iterable
-from functools import cached_property
-
-import numpy as np
-
 from abduce.arrays import Floats, Mask
 from abduce.errors import InputError, listing
-from abduce.options.groups import Options, QuestionOptions
-from abduce.targets import variables
-from abduce.targets.estimates import Estimate
-from abduce.targets.figures import Figure, Figures, claim_about
-from abduce.targets.target import Null, Target
-from abduce.targets.weights import Weights, contrast
+from abduce.options.groups import QuestionOptions
+from abduce.targets.arms import unbalanced
+from abduce.targets.estimates import Cells, Estimate
+from abduce.targets.figures import Curves, Figure, Figures
+from abduce.targets.models import sides
+from abduce.targets.target import Null
+from abduce.targets.treatment import Treatment
+from abduce.targets.weights import Weights
 
-_CONTROLS = ("control", "placebo", "untreated")
 
+class Trial(Treatment):
+    """The response is a row's own estimate of the effect, as the outcome's model gives it."""
 
-class Trial(Target):
-    """The response is (y - mean y)(t/p - (1 - t)/(1 - p)), where p is the treated share."""
+    @classmethod
+    def asked(cls, options: QuestionOptions) -> bool:
+        return bool(options.treatment) and not options.observational
 
-    @staticmethod
-    def columns(options: QuestionOptions) -> list[tuple[str, str]]:
-        return [(options.treatment, "treatment")] if options.treatment else []
-
-    @staticmethod
-    def clashes(options: Options) -> Iterable[str]:
-        if options.question.objective:
-            yield "--treatment needs a target, not an --objective."
-
-    @cached_property
-    def treated(self) -> Mask:
-        """The arms are 0/1 or yes/no, or two labels of which one is a control's usual name."""
-        name = str(self.options.treatment)
-        whole = self.table.whole(name)
-        arms = variables.classes(whole)
-        others = [arm for arm in arms if str(arm).casefold() not in _CONTROLS]
-        arm = others[0] if len(others) == 1 else variables.truth(whole)
-        if arm is None or (len(arms) != 2 and not self.table.resampled):
+    def check_columns(self) -> None:
+        super().check_columns()
+        if names := unbalanced(self.design, self.treated):
             raise InputError(
-                f"The treatment {name!r} has the values {listing(arms)}. It must have two arms: "
-                "0/1, yes/no, or one named control."
+                f"The arms of {self.options.treatment!r} differ in {listing(names)} by far more "
+                "than randomisation allows. If the treatment was not randomised, say "
+                "--observational. Leave out what was measured after it with --exclude, and name "
+                "groups that were randomised together with --unit."
             )
-        return variables.indicator(self.table.column(name), (arm,)).values == 1  # type: ignore[no-any-return]
-
-    def check(self) -> None:
-        if len(np.unique(self.treated)) < 2 and not self.table.resampled:
-            raise InputError(f"The treatment {self.options.treatment!r} must have two arms.")
-        super().check()
-
-    def _scaled_response(self, cases: Weights) -> tuple[Floats, float]:
-        """The response times a factor that makes it whole if the outcome is; and that factor."""
-        values, weights = self.inner.response, cases.whole.astype(np.float64)
-        total, treated = weights.sum(), weights @ self.treated
-        product = (total * values - weights @ values) * (total * self.treated - treated)
-        return product, max(1.0, float(treated * (total - treated)))
 
     @property
     def response(self) -> Floats:
-        scaled, factor = self._scaled_response(self.design.cases)
+        scaled, factor = self.model.effects(self.treated, self.design.cases)
         return scaled / factor
 
-    def weights_among(self, cases: Weights) -> Weights:
-        scaled = self._scaled_response(cases)[0]
-        return contrast(self.sign * scaled, cases) or Weights(0 * cases.whole)
+    def response_among(self, cases: Weights) -> Floats:
+        return self.model.effects(self.treated, cases)[0]
 
-    def _effect(self, where: str, rows: Mask) -> Figure:
-        return self.means.difference(f"effect {where}", rows & self.treated, rows & ~self.treated)
-
-    def effects(self, rows: Mask) -> tuple[float | None, float | None]:
-        return self._effect("inside", rows).value, self._effect("outside", ~rows).value
-
-    def figures(self, rows: Mask) -> Figures:
-        groups = {"inside": rows, "outside": ~rows}
+    def _groups(self, rows: Mask) -> dict[str, Mask]:
         arms = {"treated": self.treated, "control": ~self.treated}
-        inside, outside = (self._effect(*group) for group in groups.items())
-        quantity, estimate = self.test(rows)
-        return Figures(
-            f"effect on {self.outcome.words}",
-            claim_about(f"the treatment changes the {self.means.word} of {self.outcome.words} by "),
-            inside,
-            outside,
-            (Figure(quantity, estimate.value, estimate.interval, inside.unit),),
-            tuple(
-                self.means.level(f"{where}, {arm}", group & own)
-                for where, group in groups.items()
-                for arm, own in arms.items()
-            ),
-            (f"An effect is the treated {self.means.word} less the control's.",),
+        return {
+            f"{where}, {arm}": side & own
+            for where, side in sides(rows).items()
+            for arm, own in arms.items()
+        }
+
+    def _cells(self, rows: Mask, inside: int, outside: int) -> Cells:
+        factors = (inside, -inside, outside, -outside)
+        return list(zip(factors, self._groups(rows).values(), strict=True))
+
+    def _effects(self, rows: Mask) -> tuple[Figure, Figure]:
+        model, name = self.model, self.model.wording.effect
+        return (
+            model.difference(f"{name} inside", self._cells(rows, 1, 0)),
+            model.difference(f"{name} outside", self._cells(rows, 0, 1)),
         )
 
+    def effects(self, rows: Mask) -> tuple[float | None, float | None]:
+        inside, outside = self._effects(rows)
+        return inside.value, outside.value
+
+    def figures(self, rows: Mask) -> Figures:
+        model, wording, groups = self.model, self.model.wording, self._groups(rows)
+        return Figures(
+            f"{wording.effect} of the treatment on {self.inner.words}",
+            wording.effect_claim,
+            *self._effects(rows),
+            (model.difference(wording.interaction, self._cells(rows, 1, -1)),),
+            model.levels(groups),
+            (f"{self.arms.words} {wording.effect_remark}",),
+            model.exhibits(groups),
+        )
+
+    def curves(self, rows: Mask) -> tuple[Curves, ...]:
+        return self.model.curves(self._groups(rows))
+
     def test(self, rows: Mask) -> tuple[str, Estimate]:
-        cells = [
-            (side * arm, group & own)
-            for side, group in ((1, rows), (-1, ~rows))
-            for arm, own in ((1, self.treated), (-1, ~self.treated))
-        ]
-        return "difference of effects", self.design.contrast(self.inner.response, cells, self.sign)
+        wording = self.model.wording
+        estimate = self.model.contrast(self._cells(rows, 1, -1), self.sign)
+        return wording.scale + wording.interaction, estimate
 
     @property
     def null(self) -> Null:
@@ -111,7 +93,3 @@ class Trial(Target):
     @property
     def permutes_by_default(self) -> bool:
         return False
-
-    @property
-    def balanced_by(self) -> tuple[Floats, ...]:
-        return (*self.inner.balanced_by, self.treated.astype(np.float64))
