@@ -1,4 +1,5 @@
 from .api.analyses import BaselineResult, PathResult, TestResult, compare, induce, path, test
+from .api.audits import audit
 from .api.data import apply, inspect, sample_concepts
 from .api.estimators import MarkovClassifier, SubgroupClassifier, SubgroupRegressor
 from .api.models import export, to_pulp, to_pyomo
@@ -36,6 +37,7 @@ __all__ = [
     "SubgroupRegressor",
     "TestResult",
     "apply",
+    "audit",
     "compare",
     "count",
     "dual_floors",
