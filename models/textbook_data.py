@@ -17,12 +17,15 @@ class Textbook:
 
 
 def textbook_data(problem):
-    crosses, options = problem.cross_table(), problem.options
-    shares = any(floor.percent for floor in options.ivanov.values())
-    plain = len(problem.constraints) == len(options.ivanov) + bool(options.min_size)
+    crosses, options = problem.cross_table(), problem.options.regularization
+    size, shares = (
+        problem.options.subgroup.min_size,
+        any(c.percent for c in options.ivanov.values()),
+    )
+    plain = len(problem.constraints) == len(options.ivanov) + bool(size)
     if shares or not plain or options.tikhonov or options.rasch or options.ivanov_sum:
         raise ValueError("The textbook program takes only numeric floors, a size and a length.")
-    lacks, size = ~crosses.to_numpy(), options.min_size
+    lacks = ~crosses.to_numpy()
     return Textbook(
         attributes=list(crosses),
         lacked_by=[np.flatnonzero(row).tolist() for row in lacks],

@@ -120,7 +120,7 @@ def test_auto_shortens_an_overfitted_description_without_co_outcomes():
         **dict(zip("abcd", np.random.default_rng(1).random((4, 200)).round(2), strict=True))
     )
     problem = abduce.Problem.from_table(frame, target="y", exclude=["z0", "z1"])
-    assert len(abduce.solve(problem).best.conditions) > 2
+    assert len(abduce.solve(problem, max_conditions=4).best.conditions) > 2
     result = abduce.solve(problem, regularize="auto")
     assert result.best.description == "x0 > 3"
     assert [row["length"] for row in result.to_dict()["regularization"][0]["curve"]] == [1, 2, 3, 4]

@@ -62,7 +62,12 @@ def test_equal_difficulties_give_a_tikhonov_sum(route, direction):
         x=random.integers(0, 5, 32), u=random.integers(0, 3, 32), not_z=1 - frame.not_z
     )
     problem = abduce.Problem.from_table(
-        frame, target="y", co_outcomes=["z"], reverse=["not_z"], direction=direction
+        frame,
+        target="y",
+        co_outcomes=["z"],
+        reverse=["not_z"],
+        direction=direction,
+        max_conditions=4,
     )
     rasch = abduce.solve(problem.subject_to("size() >= 6"), rasch=True, **route)
     summed = abduce.solve(problem.subject_to("size() >= 6"), tikhonov={"z": 1, "not_z": 1}, **route)

@@ -97,7 +97,7 @@ def test_one_seed_gives_one_p_on_any_number_of_workers(weak):
 
 
 def test_sequential_stopping(weak):
-    test = abduce.test(plain(weak), stop_after=5).test
+    test = abduce.test(plain(weak, max_conditions=4), stop_after=5).test
     assert test.stopped_early
     assert test.p_value == 5 / test.permutations > 5 / 999
 
@@ -203,7 +203,7 @@ def test_means_and_the_linearised_variance(weak):
 
 
 def test_the_hold_out_is_stratified_frozen_and_corrected(weak):
-    result = abduce.test(plain(weak), holdout=0.4, top=2)
+    result = abduce.test(plain(weak), holdout=0.4, top=2, max_overlap=0.5)
     held = weak.drop(result.solution.problem.table.index)
     assert len(held) == 48
     assert abs(held.y.sum() - 0.4 * weak.y.sum()) <= 1

@@ -92,7 +92,7 @@ def test_results_with_few_subgroups(options, count, tmp_path):
         20,
         count,
     )
-    assert (tmp_path / "page.html").read_text().count("<svg") == (count and 2 + count)
+    assert (tmp_path / "page.html").read_text().count("<svg") == (count and 1 + 2 * count)
 
 
 def test_a_condition_plot_shows_every_row_on_its_side(survey):

@@ -278,7 +278,7 @@ def test_one_very_light_row_has_the_largest_shift():
         "y": [0, 2.5, 0.5, 1, 1],
         "d": np.array([1, 1e-10, 1, 1, 1]) / 3,
     }
-    result = solved({}, options={"weights": "d", "quality": "shift"}, **columns)
+    result = solved({}, options={"weights": "d", "quality": "shift", "price": 0}, **columns)
     assert result.objective == pytest.approx(1.875, rel=1e-4)
 
 

@@ -27,8 +27,9 @@ _SAMPLE_CELLS, _FEWEST_ROWS, _ALL_CELLS = 250_000, 1_000, 1_500_000
 _OVERHEAD_CELLS, _SOLVES_ON_A_HULL = 50_000, 10
 _FOLDS, _FEWEST_FOLDS, _MOST_REPEATS = 10, 5, 3
 _SEARCH_EFFORT = 5_000_000
-# The optimism of one table is known only to about this share of itself.
-_DOUBT = 0.35
+# A lucky winner is also a stable one, so cross-validation errs the same way as the score does.
+# The variance grows by about this factor, and the optimism is known to about this share of itself.
+_LUCK, _DOUBT = 1.5, 0.45
 
 
 def _variance(weights: Floats, rows: Mask, problem: Problem) -> float:
@@ -115,7 +116,9 @@ class Forecast:
             return None
         optimism = max(0.0, float(self.optimism[subgroup.place][int(among_left)]))
         weights = problem.aim.target_weights if among_left else problem.target.weights
-        variance = _variance(weights.floats(), subgroup.mask, problem) + (_DOUBT * optimism) ** 2
+        variance = (
+            _LUCK * _variance(weights.floats(), subgroup.mask, problem) + (_DOUBT * optimism) ** 2
+        )
         score, margin = share(weights, subgroup.mask) - optimism, Z * sqrt(variance)
         most = 1.0 if problem.target.centred else np.inf
         return Expected(*np.clip([score, score - margin, score + margin], -most, most).tolist())

@@ -11,8 +11,8 @@ from abduce.targets.weights import rational
 
 # In standard errors of a subgroup's score: the price, and what a search reaches by chance alone.
 PRICE, _CHANCE = 0.6, 3.0
-# With more chains than this, chance offers more, and the price rises with it.
-_USUAL_CHAINS = 20
+# With more columns than this, chance offers more, and the price rises with it.
+_USUAL_COLUMNS = 30
 
 
 def price_of(problem: Problem, linear: LinearProblem) -> Fraction:
@@ -22,7 +22,8 @@ def price_of(problem: Problem, linear: LinearProblem) -> Fraction:
         return rational(given or 0)
     norm, cases = float(np.linalg.norm(linear.objective.floats())), problem.aim.cases
     everyone, rows = float(cases.mass * cases.unit), max(2, int(np.count_nonzero(cases.whole)))
-    price = PRICE * sqrt(log(max(linear.context.size, _USUAL_CHAINS), _USUAL_CHAINS))
+    columns = max(len(problem.cast.covariates), _USUAL_COLUMNS)
+    price = PRICE * sqrt(log(columns, _USUAL_COLUMNS))
 
     def worth(share: float) -> float:
         """To a subgroup of this share of the rows, whose score has this standard error."""

@@ -22,14 +22,14 @@ def literal(text: Any, most: int = 60) -> str:
     return (shown if len(shown) <= most else shown[: most - 1] + "…").replace("$", r"\$")
 
 
-def titled(ax: Axes, title: str, x: str = "", y: str = "") -> Axes:
+def titled(ax: Axes, title: str, x: str = "", y: str = "", width: int = 44) -> Axes:
     ax = (
         require("matplotlib.pyplot", "report").subplots(layout="constrained")[1]
         if ax is None
         else ax
     )
     ax.set_title(
-        "\n".join(map(literal, textwrap.wrap(title, 44, max_lines=2))),
+        "\n".join(map(literal, textwrap.wrap(title, width, max_lines=3))),
         loc="left",
         fontsize="medium",
         fontweight="bold",

@@ -105,7 +105,7 @@ def condition(subgroup: Subgroup, place: int = 0, ax: Axes = None) -> Axes:
             shown = np.sort(np.lexsort((-counts, met != (2 * met.sum() <= len(met))))[:LABELS])
         groups = [column.codes == code for code in shown]
         names = [plain(value) for value in column.values[shown]]
-    ax = titled(ax, str(own), "rows")
+    ax = titled(ax, str(own), "rows", width=28)
     sizes = {place: int(rows.sum()) for place, rows in enumerate(groups) if rows.any()}
     colours = [INSIDE if covered[groups[place]].any() else OUTSIDE for place in sizes]
     ax.barh(list(sizes), list(sizes.values()), color=colours)

@@ -79,7 +79,7 @@ def intervals(result: "Solution | Verdict", place: int = 0, ax: Axes = None) -> 
     shown = [f for f in figures.all if f.interval and (f.unit == "ratio") == ratios]
     title = f"Subgroup {place + 1}" if len(findings(result)) > 1 else "Inside and outside"
     rows = "held-out rows" if finding.held_out else "the rows that chose it"
-    ax = titled(ax, f"{title}, with 95% intervals, on {rows}", figures.measure)
+    ax = titled(ax, f"{title}, on {rows}", f"{figures.measure}, with 95% intervals", width=36)
     for row, figure in enumerate(shown):
         colour = (
             ACCENT if figure in figures.contrasts else INK if figure in figures.parts else INSIDE
