@@ -99,6 +99,23 @@ def awkward_table(random, rows=40):
     return frame.assign(y=np.arange(rows) % 2)
 
 
+def check_query(frame, subgroup):
+    names = "".join(condition.column for condition in subgroup.conditions) or frame.columns[0]
+    if pd.__version__.startswith("2.") and set(names) & set("'\"`"):
+        with pytest.raises(abduce.InputError, match="has a sign in its name"):
+            _ = subgroup.query
+    else:
+        assert frame.query(subgroup.query).index.tolist() == subgroup.extent.tolist()
+
+
+def test_a_name_that_python_would_respell_is_refused_in_a_query():
+    frame = pd.DataFrame({"\xb5g": [1, 2], "y": [0, 1]})
+    best = abduce.solve(abduce.Problem.from_table(frame, target="y")).best
+    with pytest.raises(abduce.InputError, match="has a sign in its name"):
+        _ = best.query
+    assert best.sql == '"\xb5g" > 1'
+
+
 def test_every_form_of_a_description_selects_the_solved_rows(tmp_path):
     for seed in range(150):
         frame = awkward_table(np.random.default_rng(seed))
@@ -118,7 +135,7 @@ def test_every_form_of_a_description_selects_the_solved_rows(tmp_path):
                 )
                 assert marks.iloc[:, place].tolist() == subgroup.mask.tolist()
                 assert subgroup.intent.covers(frame).tolist() == subgroup.mask.tolist()
-                assert frame.query(subgroup.query).index.tolist() == rows
+                check_query(frame, subgroup)
                 assert (
                     sorted(
                         n for (n,) in database.execute(f"SELECT place FROM t WHERE {subgroup.sql}")

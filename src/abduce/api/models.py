@@ -20,7 +20,7 @@ from abduce.discovery.solve import fit
 from abduce.discovery.subgroups import factor_of, refuse_if_blurred
 from abduce.errors import InputError
 from abduce.fca.cross import cross_table
-from abduce.files.saved import RESULT_FORMAT, condition_record
+from abduce.files.saved import condition_record, format_of
 from abduce.files.writing import check_output, whole_file
 from abduce.kernels.clock import now
 from abduce.keywords import refuse_unused
@@ -175,7 +175,7 @@ def export(data: Data, path: str | Path, **options: Any) -> list[Path]:
     check_output(beside, inputs, ".json")
     whole = _whole(problem)[1]
     names = {
-        "format": RESULT_FORMAT,
+        "format": format_of(problem.options, whole.conditions),
         "conditions": {
             f"x_{k}": {"text": str(c)} | condition_record(c) for k, c in enumerate(whole.conditions)
         },

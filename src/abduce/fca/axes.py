@@ -3,9 +3,7 @@
 import decimal
 import re
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from math import ceil
 from typing import Any, Protocol
 
@@ -16,47 +14,12 @@ import pyarrow as pa
 from abduce.data import spelling
 from abduce.data.column import Column, plain
 from abduce.data.labels import as_number
-from abduce.fca.dialects import PANDAS, SQL, Dialect, UnwritableError
+from abduce.fca.cells import Cells
+from abduce.fca.dialects import UnwritableError
 
 _EXACT = decimal.Context(prec=800)
 _NARROW = ("float16", "float32")
 _MICROSECOND = np.timedelta64(1, "us")
-
-
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """A column as a query meets it."""
-
-    name: str  # in the dialect's quotes
-    given: "pd.Series[Any]"  # the cells as they came
-    column: Column
-    dialect: Dialect
-    loaded: bool  # whether they are in a file, and get their types from whatever loads it
-
-    @cached_property
-    def held(self) -> "pd.Series[Any]":
-        """Without the missing cells. A DataFrame's words for them stay, as no loader drops them."""
-        return self.given[self.column.observed] if self.loaded else self.given.dropna()
-
-    @cached_property
-    def sort(self) -> str:
-        """What the cells are, in the words of pandas' `infer_dtype`."""
-        cells = self.held if self.held.dtype == object else self.held.head(1000).astype(object)
-        return str(pd.api.types.infer_dtype(cells))
-
-    def spelled(self, pattern: str) -> bool:
-        return bool(
-            spelling.matches(pa.array(self.held.astype("str")), rf" *(?:{pattern}) *").all()
-        )
-
-    def compared(self, op: str, bound: Any, conversion: str = "") -> str:
-        """The comparison, after a conversion that pandas alone needs."""
-        name = self.name + conversion * (self.dialect is PANDAS)
-        return f"{name} {op} {self.dialect.literal(bound)}"
-
-    def refuse_sql(self, what: str) -> None:
-        if self.dialect is SQL:
-            raise UnwritableError(f"holds {what}, which databases store in different ways")
 
 
 class Axis(Protocol):

@@ -1,10 +1,14 @@
 """How pandas queries and SQL spell names, values and lists."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
+
+import pandas as pd
 
 
 class UnwritableError(Exception):
@@ -43,13 +47,29 @@ def _doubled(mark: str) -> Callable[[str], str]:
     return lambda text: mark + text.replace(mark, 2 * mark) + mark
 
 
+def _pandas_name(name: str) -> str:
+    if not name.replace("\xa0", " ").isprintable():
+        raise UnwritableError("has a line break or the like in its name, which pandas cannot parse")
+    # Python normalises its identifiers, and pandas then looks for a column that is not there.
+    altered = not unicodedata.is_normalized("NFKC", name) or "\xb7" in name
+    if pd.__version__.startswith("2."):
+        # These versions hand what stands between the backticks to Python's tokenizer.
+        letters = re.sub(r"[-+*/%&|^~<>=!?$@.,:;()]|(?<=\S) (?=\S)", "_", name)
+        unread = altered or not f"_{letters}".isidentifier() or name.count("(") != name.count(")")
+    else:
+        unread = altered and name.isidentifier()
+    if unread:
+        raise UnwritableError(f"has a sign in its name that pandas {pd.__version__} cannot parse")
+    return _doubled("`")(name)
+
+
 def _python_text(text: str) -> str:
     # pandas looks for backticks and quotes before Python reads the literal, so they are escaped.
     return "'" + "".join(rf"\x{ord(c):02x}" if c in "`'\"\\" else repr(c)[1:-1] for c in text) + "'"
 
 
 PANDAS = Dialect(
-    _doubled("`"),
+    _pandas_name,
     _python_text,
     "==",
     "{} in [{}]",

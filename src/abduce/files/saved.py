@@ -1,70 +1,97 @@
 """Saved results: the JSON that `--json` prints. docs/formats.md describes it."""
 
 import json
-from dataclasses import replace
+import sys
+from collections.abc import Iterable
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, ValidationError, convert, structs
 
 from abduce.data.readers.text import read_text
 from abduce.errors import InputError
-from abduce.fca.axes import AXES
 from abduce.fca.conditions import Condition, Description
-from abduce.fca.context import OPERATORS
+from abduce.fca.scales.catalogue import condition_class
 from abduce.files.sources import check_format
 from abduce.keywords import updated
-from abduce.options.groups import Options
+from abduce.options.groups import DECLARED, Options
 from abduce.problem.application import Frozen
 from abduce.problem.roles import reading_of
 
-RESULT_FORMAT = 1
+FIRST_FORMAT, RESULT_FORMAT = 1, 2
+
+_Value = bool | int | str | Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+
+
+class _Condition(Struct):
+    column: str
+    op: str
+    value: _Value | tuple[_Value, ...] | None
+    kind: str
+    levels: tuple[_Value, ...] = ()
+
+    def read(self) -> Condition:
+        own = condition_class(self.op, self.kind)
+        if own is None or not (condition := own(**structs.asdict(self))).sound:
+            raise ValidationError(f"a condition on {self.column!r} is malformed")
+        return condition
+
+
+class _Subgroup(Struct):
+    conditions: list[_Condition]
+    positive: Any  # checked as the option is
+    direction: str
+
+
+class _Stamped(Struct):
+    format: Any
+
+
+class _Result(_Stamped):
+    """As much of a result as `apply` needs."""
+
+    options: dict[str, Any]
+    subgroups: list[_Subgroup]
 
 
 def condition_record(condition: Condition) -> dict[str, Any]:
-    record = {name: getattr(condition, name) for name in ("column", "op", "value", "kind")}
-    return record | ({"levels": list(condition.levels)} if condition.levels else {})
+    values = ((own.name, getattr(condition, own.name)) for own in fields(Condition))
+    return {name: list(v) if isinstance(v, tuple) else v for name, v in values if v != ()}
 
 
-def _condition(record: dict[str, Any]) -> Condition:
-    column, op, value, kind = (record[name] for name in ("column", "op", "value", "kind"))
-    levels = tuple(record.get("levels", ()))
-    plain = all(isinstance(item, str | int | float) and item == item for item in (value, *levels))
-    thresholds, labels = (*OPERATORS[:2], ">=", "<"), OPERATORS[2:]
-    if not plain or not isinstance(column, str):
-        sound = False
-    elif kind in AXES:
-        spelled = isinstance(value, str) != (kind == "numeric")
-        sound = op in thresholds and spelled and AXES[kind].parse(value) is not None
-    elif kind == "ordinal":
-        sound = op in (*thresholds, *labels) and value in levels
-    else:
-        sound = kind in ("nominal", "attribute") and op in labels
-    if not sound:
-        raise ValueError(f"a condition on {column!r} is malformed")
-    return Condition(column, op, value, kind, levels)
+def format_of(options: Options, conditions: Iterable[Condition] = ()) -> int:
+    """The first format that can hold a result, so that older releases read all that they can."""
+    given = [own.since for name, own in DECLARED.items() if options[name] != own.default]
+    # Format 1 has one positive value, and sorts the words of an --ordinal without levels.
+    newer = len(options.question.positive) > 1 or not all(options.cells.ordinal.values())
+    return max([2 if newer else FIRST_FORMAT, *given, *(own.since for own in conditions)])
 
 
 def from_record(
     record: dict[str, Any], overrides: dict[str, Any]
 ) -> tuple[Options, tuple[Frozen, ...]]:
     """The options and subgroups of a result. Further missing-value codes add to its own."""
-    saved = updated(record["options"])
+    result = convert(record, _Result)
+    saved = updated(result.options)
     options = updated(overrides, saved)
     options = updated({"missing": saved.cells.missing + options.cells.missing}, options)
-    reading, subgroups = replace(reading_of(options), alphabetical=record["format"] == 1), []
-    for own in record["subgroups"]:
-        rule = Description(tuple(map(_condition, own["conditions"])), reading)
-        variant = updated({"positive": own["positive"], "direction": own["direction"]}).question
+    reading = replace(reading_of(options), alphabetical=result.format == FIRST_FORMAT)
+    subgroups = []
+    for own in result.subgroups:
+        rule = Description(tuple(condition.read() for condition in own.conditions), reading)
+        variant = updated({"positive": own.positive, "direction": own.direction}).question
         subgroups.append(Frozen(rule, variant.positive, variant.direction))
     return options, tuple(subgroups)
 
 
 def read_result(path: Path, overrides: dict[str, Any]) -> tuple[Options, tuple[Frozen, ...]]:
+    text = read_text(path)
     try:
-        record = json.loads(read_text(path))
-        check_format(path, record["format"], RESULT_FORMAT)
+        record = json.loads(text)
+        check_format(path, convert(record, _Stamped).format, RESULT_FORMAT)
         return from_record(record, overrides)
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{path} is not a result that abduce saved: {reason}.") from None
+    except (ValueError, ValidationError, RecursionError) as error:
+        raise InputError(f"{path} is not a result that abduce saved: {error}.") from None

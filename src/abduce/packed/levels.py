@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abduce.arrays import Codes, Ints, Mask
-from abduce.fca.context import AT_MOST, EQUAL, Chains, depth
+from abduce.fca.chains import AT_MOST, EQUAL, Chains, depth
 from abduce.kernels.jit import kernel, step, unsigned
 from abduce.kernels.structs import CStruct, Structs
 from abduce.problem.linear import LinearProblem
@@ -27,7 +27,7 @@ _MISSING = 0
 
 
 class _Bin(CStruct):
-    """The rows of a column that have one code. Code c is at c + 1, after the missing cells."""
+    """The rows of a coding that have one code. Code c is at c + 1, after the missing cells."""
 
     weight: int  # their positive weight in the objective
     signs: int  # WANTED | UNWANTED, as far as there are such rows
@@ -59,7 +59,7 @@ def protected_chains(problem: LinearProblem) -> Mask:
 def _fill_bins(
     codes: Codes, objective: Ints, signs: NDArray[np.uint8], bins: Structs
 ) -> tuple[int, int]:
-    """Sum up a column. Returns its positive weight, and how many of its bins hold unwanted rows."""
+    """Sum up a coding. Returns its positive weight, and how many of its bins hold unwanted rows."""
     # Large bins nearly all hold rows of both kinds, and are taken to without a count.
     large = bins.size - 1 <= _FEW_BINS and codes.size >= _MANY_ROWS
     for place in range(bins.size):
@@ -124,10 +124,10 @@ def _choose(
     """Choose the undominated levels that drop at most `budget` of the positive weight."""
     count, weight, unwanted = 0, 0, 0
     for chain in range(protected.size):
-        column, operator, top = chains.column[chain], chains.operator[chain], chains.top[chain]
-        bins = room_for_bins[: chains.bins[column] + 1]
-        if chain == 0 or column != chains.column[chain - 1]:
-            weight, unwanted = _fill_bins(chains.codes[column], objective, signs, bins)
+        coding, operator, top = chains.coding[chain], chains.operator[chain], chains.top[chain]
+        bins = room_for_bins[: chains.bins[coding] + 1]
+        if chain == 0 or coding != chains.coding[chain - 1]:
+            weight, unwanted = _fill_bins(chains.codes[coding], objective, signs, bins)
         first[chain], chosen[count] = count, 0
         count += 1
         if operator <= AT_MOST:

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from abduce import limits
 from abduce.arrays import Bits, Codes, Ints, Mask
 from abduce.errors import InputError
-from abduce.fca.context import ABOVE, AT_MOST, UNEQUAL, Chains, Context, depth
+from abduce.fca.chains import ABOVE, AT_MOST, UNEQUAL, Chains, depth
+from abduce.fca.context import Context
 from abduce.kernels import bits
 from abduce.kernels.jit import kernel, step, unsigned
 
@@ -148,7 +149,7 @@ def _list_drops(codes: Codes, sets: Sets, chain: int, place: int, scratch: _Scra
 @step
 def _map_codes(chains: Chains, sets: Sets, chain: int, scratch: _Scratch) -> None:
     """For each code of an ordered chain, how many of its cuts keep it, and how many stored ones."""
-    bins, low = chains.bins[chains.column[chain]], sets.first[chain]
+    bins, low = chains.bins[chains.coding[chain]], sets.first[chain]
     cut = scratch.cut_of[0] = scratch.rank_of[0] = 0
     for level in range(bins):
         following = low + cut + 1
@@ -160,7 +161,7 @@ def _map_codes(chains: Chains, sets: Sets, chain: int, scratch: _Scratch) -> Non
 
 @step
 def _map_batch(bins: int, batch: int, scratch: _Scratch) -> None:
-    """Rank one batch of a column's codes in their order."""
+    """Rank one batch of a coding's codes in their order."""
     scratch.rank_of[0] = _MISSING_RANK
     for code in range(bins):
         own = code - batch * _CODES_AT_ONCE
@@ -186,7 +187,7 @@ def _kept_ranks(chains: Chains, chain: int, level: int) -> tuple[int, int]:
     if chains.operator[chain] == ABOVE:
         return _FIRST_RANK + level, _LAST_RANK
     if chains.operator[chain] == AT_MOST:
-        return _FIRST_RANK, _FIRST_RANK + chains.bins[chains.column[chain]] - 1 - level
+        return _FIRST_RANK, _FIRST_RANK + chains.bins[chains.coding[chain]] - 1 - level
     rank = _FIRST_RANK + chains.value[chain] % _CODES_AT_ONCE
     return rank, rank
 
@@ -217,25 +218,25 @@ def _fill(chains: Chains, sets: Sets, scratch: _Scratch) -> None:
     """Fill the table and the lists."""
     _fill_all(sets, scratch)
     table, free, listed = sets.table, _OBSERVED + 1, 0
-    ranked = (-1, -1)  # the column and the batch of codes that the ranks stand for, if any
+    ranked = (-1, -1)  # the coding and the batch of codes that the ranks stand for, if any
     for chain in range(sets.stride.size):
         if sets.first[chain + 1] == sets.first[chain] + 1:
             continue
-        column, stride = chains.column[chain], sets.stride[chain]
-        bins, batch = chains.bins[column], chains.value[chain] // _CODES_AT_ONCE
-        # Where its codes fit a byte, one pass over a column serves all its chains.
+        coding, stride = chains.coding[chain], sets.stride[chain]
+        bins, batch = chains.bins[coding], chains.value[chain] // _CODES_AT_ONCE
+        # Where its codes fit a byte, one pass over a coding serves all its chains.
         by_code = chains.operator[chain] > AT_MOST or (bins <= _CODES_AT_ONCE and stride == 1)
-        if not by_code or ranked != (column, batch):
+        if not by_code or ranked != (coding, batch):
             if by_code:
                 _map_batch(bins, batch, scratch)
             else:
                 _map_codes(chains, sets, chain, scratch)
-            ranked = (column if by_code else -1, batch)
-            _rank_slots(chains.codes[column], scratch)
+            ranked = (coding if by_code else -1, batch)
+            _rank_slots(chains.codes[coding], scratch)
             bits.set_ranked(table[_OBSERVED], table[ALL], scratch.ranks, _OTHER_RANK, _LAST_RANK)
         free = _store_sets(chains, sets, scratch, chain, by_code, free)
         if stride > 1:
-            _list_drops(chains.codes[column], sets, chain, listed, scratch)
+            _list_drops(chains.codes[coding], sets, chain, listed, scratch)
             listed += chains.codes.shape[1]
 
 

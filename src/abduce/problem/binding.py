@@ -13,7 +13,8 @@ from abduce.arrays import Floats, Mask
 from abduce.data.table import Table
 from abduce.errors import InputError, listing
 from abduce.fca.conditions import locate
-from abduce.fca.context import OPERATORS, Context
+from abduce.fca.context import Context
+from abduce.fca.scales.catalogue import operators
 from abduce.options.groups import Options
 from abduce.problem.expressions import Constraint, Expression, Mean, Term
 from abduce.problem.linear import Flag, Form, Inequality
@@ -143,14 +144,11 @@ class Binding:
         context, chains = self.context, self.context.chains
         if term.function == "uses":
             name = self.table.resolve(str(term.argument))
-            if name not in context.positions:
+            if name not in context.by_column:
                 raise InputError(f"{term}: column {name!r} gives no conditions.")
-            if term.side not in (None, *OPERATORS):
-                raise InputError(f"{term}: the operators are {listing(OPERATORS)}.")
-            own = chains.column == context.positions[name]
-            if term.side is not None:
-                own &= chains.operator == OPERATORS.index(term.side)
-            return tuple((int(c), 1, int(chains.top[c])) for c in np.flatnonzero(own))
+            if term.side not in (None, *operators()):
+                raise InputError(f"{term}: the operators are {listing(operators(), 20)}.")
+            return tuple((c, 1, int(chains.top[c])) for c in context.chains_on(name, term.side))
         conditions = parse_description(str(term.argument), self.table).conditions
         if len(conditions) != 1:
             raise InputError(f"{term.argument!r} must be a single condition.")
@@ -160,7 +158,8 @@ class Binding:
             return ()
         raise InputError(
             f"{conditions[0]} is not among the conditions. Ordered columns have > and <= between "
-            "their values or bins, nominal ones have ==, and != needs --negations."
+            "their values or bins; for == on one, say --nominal. Nominal ones have ==, and != "
+            "needs --negations."
         )
 
     def columns_of(self, term: Term) -> list[str]:

@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from abduce.errors import InputError, unknown
+from abduce.fca.scales.catalogue import operators
 
 if TYPE_CHECKING:
     from lark import Lark, Token
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _QUOTED = r"""(?:(?<!\\)"(?:[^"\\]|\\.)*+"|'[^']*+'|`[^`]*+`)"""
 _LAST = r"(?=\s++and\s|\s*+$)"
 _ITEM = rf"\s*+{_QUOTED}?+[^,{{}}]*+"
-_IS = rf"is\s++(?:missing|known){_LAST}"
+_IS = rf"is\s++(?:STATES){_LAST}"  # the scales supply the words
 _IN = rf"in(?=\s*+\{{{_ITEM}(?:,{_ITEM})*+\}}{_LAST})"
 
 _GRAMMAR = rf"""
@@ -175,10 +176,12 @@ class _Trees:
 
 
 @cache
-def _parser() -> "Lark":
+def _parser(ops: tuple[str, ...]) -> "Lark":
     from lark import Lark
 
-    return Lark(_GRAMMAR, parser="lalr", start=["description", "constraint"], transformer=_Trees())
+    states = [op.removeprefix("is ") for op in ops if op.startswith("is ")]
+    grammar = _GRAMMAR.replace("STATES", "|".join(["missing", "known", *states]))
+    return Lark(grammar, parser="lalr", start=["description", "constraint"], transformer=_Trees())
 
 
 def unreadable(text: str, place: int, expected: str) -> InputError:
@@ -190,7 +193,7 @@ def unreadable(text: str, place: int, expected: str) -> InputError:
 def _parse(text: str, rule: str, functions: Collection[str] = ()) -> Any:
     from lark import UnexpectedInput
 
-    reader: Any = _parser().parse_interactive(text, rule)
+    reader: Any = _parser(operators()).parse_interactive(text, rule)
     depth = place = 0
     try:
         for token in reader.iter_parse():

@@ -52,7 +52,6 @@ class Inspection:
     @property
     def columns(self) -> list[ColumnSummary]:
         cast, context, summaries = self.cast, self.context, []
-        counts = np.bincount(context.chains.column, context.chains.top, len(context.columns))
         for name in self.table.names:
             role = cast.jobs.get(name) or (
                 f"left out: {cast.left_out[name]}" if name in cast.left_out else "covariate"
@@ -62,7 +61,7 @@ class Inspection:
                 continue
             column = self.table.column(name).compacted()
             shown = np.append(column.values[:3], column.values[3:][-1:])
-            own = int(counts[context.positions[name]]) if name in context.positions else 0
+            own = int(context.chains.top[context.chains_on(name)].sum())
             missing = int(np.count_nonzero(~column.observed))
             summaries.append(
                 ColumnSummary(

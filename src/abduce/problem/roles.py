@@ -13,6 +13,7 @@ from abduce.data.table import Reading, Source, Table
 from abduce.errors import InputError
 from abduce.fca.context import Context
 from abduce.fca.cross import as_context
+from abduce.fca.scales.catalogue import scaled
 from abduce.options.groups import DECLARED, Options, ScalingOptions
 from abduce.problem.expressions import Constraint
 from abduce.targets.catalogue import asked_for, sift, target_columns
@@ -93,8 +94,7 @@ class Cast:
     dropped: dict[str, int]  # rows, by the words that say which
 
     def scaled(self, table: Table, options: ScalingOptions) -> Context:
-        columns = [table.column(name) for name in self.covariates]
-        return Context(columns, table.rows, options.bins, options.negations)
+        return scaled(table, self.covariates, options)
 
 
 def cast_columns(table: Table, options: Options) -> Cast:

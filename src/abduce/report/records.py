@@ -1,5 +1,6 @@
 """Results as plain data: what `--json` prints and `to_frame` tabulates."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from math import isfinite
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ import numpy as np
 from abduce import __version__
 from abduce.discovery.paths import TradeOff
 from abduce.discovery.prepare import Fit
-from abduce.files.saved import RESULT_FORMAT, condition_record
+from abduce.files.saved import FIRST_FORMAT, condition_record, format_of
 from abduce.inference.holdout import HoldoutTest
 from abduce.inference.permutation import PermutationTest
 from abduce.problem.application import Application
@@ -126,9 +127,9 @@ def _fit_record(fit: Fit) -> Record:
     return record
 
 
-def _about(problem: Problem, status: str, seconds: float) -> Record:
+def _about(problem: Problem, status: str, seconds: float, found: Iterable[Subgroup]) -> Record:
     return {
-        "format": RESULT_FORMAT,
+        "format": format_of(problem.options, (own for s in found for own in s.conditions)),
         "version": __version__,
         "status": status,
         "rows": problem.rows,
@@ -141,7 +142,7 @@ def _about(problem: Problem, status: str, seconds: float) -> Record:
 
 
 def solution_record(solution: Solution) -> Record:
-    record = _about(solution.problem, solution.status, solution.seconds) | {
+    record = _about(solution.problem, solution.status, solution.seconds, solution.subgroups) | {
         "solver": solution.solver,
         "score": solution.score,
         "bound": solution.bound,
@@ -171,7 +172,7 @@ def point_figures(path: TradeOff) -> list[Record]:
 
 def path_record(path: TradeOff) -> Record:
     subgroups = [point.subgroup for point in path.points if point.subgroup]
-    return _about(path.problem, path.status, path.seconds) | {
+    return _about(path.problem, path.status, path.seconds, subgroups) | {
         "over": path.over,
         "complete": path.complete,
         "co_outcome": path.co_outcome,
@@ -190,7 +191,7 @@ def _test_record(test: PermutationTest | HoldoutTest) -> Record:
 
 def verdict_record(verdict: "Verdict") -> Record:
     record = solution_record(verdict.solution) | _about(
-        verdict.problem, verdict.status, verdict.seconds
+        verdict.problem, verdict.status, verdict.seconds, verdict.solution.subgroups
     )
     record |= {"p_value": verdict.p_value, "test": _test_record(verdict.test)}
     if (stable := verdict.stability) is not None:
@@ -204,9 +205,10 @@ def verdict_record(verdict: "Verdict") -> Record:
 
 def comparison_record(comparison: "Comparison") -> Record:
     smallest = comparison.smallest
+    found = comparison.solution.subgroups
     return (
         solution_record(comparison.solution)
-        | _about(comparison.problem, comparison.status, comparison.seconds)
+        | _about(comparison.problem, comparison.status, comparison.seconds, found)
         | {
             "empirical_risk": comparison.empirical_risk,
             "test_risk": comparison.test_risk,
@@ -223,7 +225,7 @@ def comparison_record(comparison: "Comparison") -> Record:
 
 def inspection_record(inspection: Inspection) -> Record:
     return {
-        "format": RESULT_FORMAT,
+        "format": FIRST_FORMAT,
         "rows": inspection.context.rows,
         "dropped_rows": inspection.dropped,
         "conditions": inspection.context.conditions,
@@ -241,7 +243,7 @@ def application_record(application: Application) -> Record:
         for subgroup in application.subgroups
     ]
     return {
-        "format": RESULT_FORMAT,
+        "format": FIRST_FORMAT,
         "rows": len(application.source.frame),
         "notes": application.notes,
         "subgroups": subgroups,

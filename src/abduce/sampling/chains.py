@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from abduce.arrays import Bits, Codes, Ints
-from abduce.fca.context import Chains, depth
+from abduce.fca.chains import Chains, depth
 from abduce.kernels import bits
 from abduce.kernels.jit import step, wide
 from abduce.kernels.structs import CStruct
@@ -110,8 +110,8 @@ def add_object(chains: Chains, sets: Sets, concept: Concept, row: int) -> None:
     count = 0
     for place in range(concept.in_use.count):
         chain = concept.active[place]
-        column, cut = chains.column[chain], wide(concept.intent[chain])
-        code, bins = chains.codes[column, row], chains.bins[column]
+        coding, cut = chains.coding[chain], wide(concept.intent[chain])
+        code, bins = chains.codes[coding, row], chains.bins[coding]
         level = depth(chains.operator[chain], chains.value[chain], bins, code)
         if sets.level[cut] > level:
             concept.intent[chain] = _last_cut_up_to(sets, level, sets.first[chain], cut)

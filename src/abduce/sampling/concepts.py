@@ -6,7 +6,8 @@ import numpy as np
 
 from abduce.arrays import Bits, Codes, Ints, Mask
 from abduce.errors import InputError
-from abduce.fca.context import Chains, Context
+from abduce.fca.chains import Chains
+from abduce.fca.context import Context
 from abduce.kernels import bits
 from abduce.kernels.jit import kernel, step
 from abduce.packed.sets import ALL, Sets, pack_rows

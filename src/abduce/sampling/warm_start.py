@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from abduce.arrays import Bits, Codes, Floats, Ints
-from abduce.fca.context import Chains
+from abduce.fca.chains import Chains
 from abduce.kernels import bits
 from abduce.kernels.jit import kernel, step, wide
 from abduce.packed.forms import OBJECTIVE, Forms, described, dropped, evaluate

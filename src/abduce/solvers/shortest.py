@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from abduce.arrays import Codes, Ints, Mask
-from abduce.fca.context import Chains, Context, depth
+from abduce.fca.chains import Chains, depth
+from abduce.fca.context import Context
 from abduce.kernels.jit import kernel, step
 from abduce.packed.levels import useful_levels
 from abduce.problem.linear import Candidate, LinearProblem
@@ -32,9 +33,9 @@ class Shortened:
 
 @step
 def _count_drops(chains: Chains, intent: Ints, chain: int, counts: Codes) -> None:
-    column, level = chains.column[chain], intent[chain]
-    operator, value, bins = chains.operator[chain], chains.value[chain], chains.bins[column]
-    codes = chains.codes[column]
+    coding, level = chains.coding[chain], intent[chain]
+    operator, value, bins = chains.operator[chain], chains.value[chain], chains.bins[coding]
+    codes = chains.codes[coding]
     for row in range(counts.size):
         counts[row] += depth(operator, value, bins, codes[row]) < level
 
@@ -57,8 +58,8 @@ def _fill_hardest(chains: Chains, intent: Ints, among: Mask, work: Codes, out: I
             hardest += 1
         out[count], shared[:] = hardest, 0
         for chain in range(intent.size):
-            column = chains.column[chain]
-            bins, code = chains.bins[column], chains.codes[column, hardest]
+            coding = chains.coding[chain]
+            bins, code = chains.bins[coding], chains.codes[coding, hardest]
             if depth(chains.operator[chain], chains.value[chain], bins, code) < intent[chain]:
                 _count_drops(chains, intent, chain, shared)
         for row in range(drops.size):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abduce.arrays import Codes, Ints
-from abduce.fca.context import EQUAL, Chains, depth
+from abduce.fca.chains import EQUAL, Chains, depth
 from abduce.kernels.jit import kernel, step
 from abduce.packed.levels import UNWANTED, WANTED
 from abduce.solvers.program.matrix import Rows
@@ -17,9 +17,9 @@ def fill_droppers(
     """out[row, f] = the loosest variable of the f-th free chain that drops the row, or -1."""
     for place in range(free.size):
         chain, past = free[place], starts[place + 1]
-        column, operator, value = chains.column[chain], chains.operator[chain], chains.value[chain]
+        coding, operator, value = chains.coding[chain], chains.operator[chain], chains.value[chain]
         for index in range(rows.size):
-            kept = depth(operator, value, chains.bins[column], chains.codes[column, rows[index]])
+            kept = depth(operator, value, chains.bins[coding], chains.codes[coding, rows[index]])
             low, high = starts[place], past
             while low < high:
                 middle = (low + high) >> 1
@@ -46,7 +46,7 @@ def _ends_side(chains: Chains, free: Ints, place: int) -> bool:
     """The values of a nominal column exclude one another, so together they are one side."""
     chain, following = free[place], free[min(place + 1, free.size - 1)]
     values = chains.operator[chain] == EQUAL and chains.operator[following] == EQUAL
-    return chain == following or not values or chains.column[chain] != chains.column[following]
+    return chain == following or not values or chains.coding[chain] != chains.coding[following]
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 
 from abduce.errors import InputError
 from abduce.fca.conditions import Condition, name_condition
-from abduce.fca.context import OPERATORS
+from abduce.fca.scales.catalogue import operators
 from abduce.packed.sets import every_level
 from abduce.problem.expressions import Expression, Term
 from abduce.problem.linear import Flag, LinearProblem
@@ -55,7 +55,8 @@ class Whole:
         self.uses: dict[str, Linear] = {}
         for column in context.columns:
             self.uses[column.name] = program.flag(problem.binding.flag(Term("uses", column.name)))
-            for operator in OPERATORS[2:]:
+            # A flag over several chains needs a variable, which cannot be added later.
+            for operator in operators():
                 if flag := problem.binding.flag(Term("uses", column.name, operator)):
                     program.flag(flag)
         self.places = [

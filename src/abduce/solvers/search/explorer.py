@@ -48,7 +48,7 @@ def _dropping(packed: Packed) -> Codes:
     for chain in range(context.size):
         start, stop = sets.first[chain : chain + 2]
         if stop > start + 1:
-            depths = np.arange(context.chains.bins[context.chains.column[chain]] + 1)
+            depths = np.arange(context.chains.bins[context.chains.coding[chain]] + 1)
             cuts = start + np.searchsorted(sets.level[start:stop], depths, "right")
             table[:, chain] = cuts[context.depths(chain)[packed.rows]]
     return table

@@ -1,0 +1,1 @@
+"""The scales, one in each file. `catalogue` lists them."""
