@@ -175,6 +175,15 @@ class Binding:
     def weighted(self, values: Floats) -> Weights:
         return Weights.of(np.nan_to_num(values)).times(self.cases)
 
+    def wanted(self, term: Term) -> Floats:
+        """1 for the rows to be covered, and 0 for the others."""
+        if (labels := self.target.labels) is None:
+            raise InputError(
+                f"{term} needs a 0/1 target on its own. Name a class with --positive, or use "
+                "mean() or count() of a column."
+            )
+        return labels.astype(np.float64)
+
     def _term(self, term: Term) -> Form:
         function, argument, what = term.function, term.argument, f"{term.function}()"
         nothing = Weights(np.zeros(self.table.rows, np.int64))
@@ -191,6 +200,10 @@ class Binding:
                 return Form(Weights(self.rows(argument, what).astype(np.int64)))
             case "total":
                 return Form(self.weighted(self.variable(argument, what).values))
+            case "recall":
+                hits = self.weighted(self.wanted(term))
+                # A resample may have no such row.
+                return Form(combine([(1 / (hits.net * hits.unit), hits)]) if hits.net else nothing)
             case "sum":
                 return Form(Weights.of(np.nan_to_num(self.variable(argument, "maximize()").values)))
             case "among":
@@ -222,7 +235,9 @@ class Binding:
 
     def ratio(self, mean: Mean) -> tuple[Weights, Weights]:
         """The numerator and the denominator of a mean."""
-        values = self.variable(mean.argument, "mean()").values
+        if mean.term.function == "precision":
+            return self.weighted(self.wanted(mean.term)), self.cases
+        values = self.variable(mean.term.argument, "mean()").values
         return self.weighted(values), self.weighted(np.isfinite(values).astype(np.float64))
 
     def inequalities(self, constraint: Constraint, strictly: bool = False) -> list[Inequality]:

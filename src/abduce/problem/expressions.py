@@ -152,10 +152,10 @@ class Expression(_Comparable):
 class Mean(_Comparable):
     """A ratio, which is linear only when it is compared with a constant."""
 
-    argument: Any
+    term: Term
 
     def refuse(self, *_: Any) -> NoReturn:
-        raise InputError(f"{self} can only be compared with a number, as in mean(age) <= 40.")
+        raise InputError(f"{self} can only be compared with a number, as in {self} >= 0.5.")
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __neg__ = refuse
 
@@ -166,7 +166,7 @@ class Mean(_Comparable):
         return Constraint(self, sense, Expression.of(_in_range(_constant(other), _LARGEST_FACTOR)))
 
     def __repr__(self) -> str:
-        return str(Term("mean", self.argument))
+        return str(self.term)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -183,7 +183,7 @@ class Constraint:
     @property
     def terms(self) -> list[Term]:
         if isinstance(self.left, Mean):
-            return [Term("mean", self.left.argument)]
+            return [self.left.term]
         return [term for _, term in (*self.left.terms, *self.right.terms)]
 
     def length_limit(self) -> int | None:
@@ -224,7 +224,17 @@ def total(values: Any) -> Expression:
 
 def mean(values: Any) -> Mean:
     """The weighted mean of a Series or column in the subgroup, which needs one observed cell."""
-    return Mean(values)
+    return Mean(Term("mean", values))
+
+
+def precision() -> Mean:
+    """The share of the subgroup that has the wanted value of a 0/1 target, with case weights."""
+    return Mean(Term("precision"))
+
+
+def recall() -> Expression:
+    """The subgroup's share of all rows with the wanted value of a 0/1 target, with case weights."""
+    return term("recall")
 
 
 def score(outcome: Any = None) -> Expression:

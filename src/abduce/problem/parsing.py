@@ -18,6 +18,8 @@ Takes = Literal["nothing", "a column", "a column or nothing", "rows"]
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], Takes]] = {
     "size": (expressions.size, "nothing"),
     "length": (expressions.length, "nothing"),
+    "precision": (expressions.precision, "nothing"),
+    "recall": (expressions.recall, "nothing"),
     "score": (expressions.score, "a column or nothing"),
     "total": (expressions.total, "a column"),
     "mean": (expressions.mean, "a column"),
