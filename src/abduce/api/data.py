@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from abduce.api.shown import Reported, Shown
+from abduce.data.frames import Frame
 from abduce.data.table import Table
 from abduce.errors import InputError
 from abduce.fca.conditions import Description, name_conditions
@@ -15,18 +16,18 @@ from abduce.files.saved import from_record, read_result
 from abduce.files.sources import read_input
 from abduce.files.spreadsheet import write_csv
 from abduce.files.writing import whole_file
-from abduce.keywords import refuse_file_options, refuse_unused, updated
+from abduce.keywords import refuse_unused
 from abduce.options.groups import Options
 from abduce.problem.application import Application, apply_subgroups
 from abduce.problem.inspection import Inspection
 from abduce.problem.problem import Problem
-from abduce.problem.roles import open_table
+from abduce.problem.roles import open_frame, open_table
 from abduce.report import analyses, records
 from abduce.report.blocks import Block
 from abduce.sampling.concepts import Sampler
 from abduce.targets.catalogue import target_columns
 
-Data = Problem | pd.DataFrame | str | Path
+Data = Problem | Frame | str | Path
 
 
 class InspectResult(Shown, Inspection):
@@ -42,13 +43,11 @@ class InspectResult(Shown, Inspection):
         return pd.DataFrame(map(asdict, self.columns))
 
 
-def opened(data: pd.DataFrame | str | Path, options: dict[str, Any]) -> tuple[Table, Options]:
+def opened(data: Frame | str | Path, options: dict[str, Any]) -> tuple[Table, Options]:
     if isinstance(data, str | Path):
         source, checked = read_input(Path(data), options)
         return open_table(source, checked), checked
-    refuse_file_options(name for name in options if name != "context")
-    checked = updated(options)
-    return open_table(data, checked), checked
+    return open_frame(data, options)
 
 
 def inspected(function: str, data: Data, options: dict[str, Any]) -> Inspection:
@@ -94,9 +93,7 @@ class ApplyResult(Shown, Application):
             )
 
 
-def apply(
-    result: Reported | str | Path, data: pd.DataFrame | str | Path, **options: Any
-) -> ApplyResult:
+def apply(result: Reported | str | Path, data: Frame | str | Path, **options: Any) -> ApplyResult:
     """Mark the rows that a result's subgroups cover, and score them if the target is there.
 
     Cells are read by the result's own rules. The keywords say how this file is written.

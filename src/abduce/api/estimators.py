@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from abduce.api.solving import configured, solve
 from abduce.baseline.learner import learn, none_found
+from abduce.data.frames import as_frame, is_frame
 from abduce.discovery.expectation import Forecast
 from abduce.discovery.pricing import price_of
 from abduce.errors import InputError, require
@@ -49,10 +50,12 @@ class _Base(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _frame(self, x: Any, fitting: bool) -> pd.DataFrame:
-        """A DataFrame keeps its column types; anything else becomes one."""
+        """A table keeps its columns' names and types; anything else becomes one."""
         if not fitting:
             check_is_fitted(self)
-        if not isinstance(x, pd.DataFrame):
+        if is_frame(x):
+            x = as_frame(x)
+        else:
             x = check_array(x, dtype=None, ensure_all_finite="allow-nan", estimator=self)
         validate_data(self, x, reset=fitting, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(self.n_features_in_)])
@@ -86,6 +89,7 @@ class _Base(BaseEstimator):  # type: ignore[misc]
         repeated row as for a weighted one.
         """
         frame, values = self._frame(x, fitting=True), self._outcome(y)
+        co_outcomes = as_frame(co_outcomes) if is_frame(co_outcomes) else co_outcomes
         check_consistent_length(frame, values, co_outcomes)
         weights = _check_sample_weight(sample_weight, values, ensure_non_negative=True)
         if len(np.unique(values[weights > 0])) < 2:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from abduce.arrays import Bits, Codes, Floats, Ints, Mask
 from abduce.baseline.theory import hypotheses_needed
+from abduce.data.frames import Frame
 from abduce.data.table import Source, Table
 from abduce.errors import InputError
 from abduce.fca.conditions import Description, name_condition
@@ -116,12 +117,12 @@ class Classifier:
                 first[unpack(packed, table.rows)], open_rows = place, open_rows & ~rows  # type: ignore[arg-type]
         return first
 
-    def read(self, data: pd.DataFrame | Source) -> Table:
+    def read(self, data: Frame | Source) -> Table:
         columns = self.problem.context.columns
         labelled = [column.name for column in columns if column.kind in ("nominal", "ordinal")]
         return Table(data, self.problem.table.reading.for_labels(labelled))
 
-    def predict(self, data: pd.DataFrame | Source) -> pd.DataFrame:
+    def predict(self, data: Frame | Source) -> pd.DataFrame:
         """For each row: whether it is predicted positive, and the hypothesis that says so."""
         table = self.read(data)
         first = self.fits(table)

@@ -12,6 +12,7 @@ from abduce import limits
 from abduce.arrays import Ints
 from abduce.data.cells import read_column
 from abduce.data.column import Column, Kind
+from abduce.data.frames import Frame, as_frame, as_series
 from abduce.data.rules import ColumnReading
 from abduce.errors import InputError, listing, unknown
 
@@ -32,6 +33,13 @@ class Source:
     marks: Mapping[str, "pd.Series[Any]"] = field(default_factory=dict)  # a cross table, as given
     date_orders: Mapping[str, str] = field(default_factory=dict)
     stored: Mapping[str, "pd.Series[Any]"] = field(default_factory=dict)  # the numbers behind dates
+    labelled: bool = True  # whether its rows came with an index of their own
+
+    @classmethod
+    def of(cls, data: "Frame | Source") -> "Source":
+        if isinstance(data, Source):
+            return data
+        return cls(as_frame(data), labelled=isinstance(data, pd.DataFrame))
 
     @property
     def is_context(self) -> bool:
@@ -41,6 +49,22 @@ class Source:
         if self.name is not None:
             return f"data row {row + 1:,}"
         return f"index {self.frame.index[row : row + 1].tolist()[0]!r}"
+
+    def aligned(self, values: Any, what: str, rows: Ints | None = None) -> "pd.Series[Any]":
+        """The values for these rows: a pandas Series by its index, and all else by position."""
+        index, cells = self.frame.index, as_series(values)
+        by_label = isinstance(values, pd.Series) and (self.labelled or len(values) != len(index))
+        if cells is None or not (by_label or len(cells) == len(index)):
+            raise InputError(f"{what} needs a column name, a Series or {len(index):,} values.")
+        if not by_label or cells.index.equals(index):
+            cells = cells.set_axis(index)
+            return cells if rows is None else cells.iloc[rows]
+        labels = index if rows is None else index[rows]
+        if not cells.index.is_unique:
+            raise InputError(f"The Series in {what} has repeated labels, so it cannot be aligned.")
+        if len(absent := labels.difference(cells.index, sort=False)):
+            raise InputError(f"The Series in {what} lacks the labels {listing(absent.tolist())}.")
+        return cells.loc[labels]
 
 
 @dataclass(frozen=True)
@@ -89,10 +113,8 @@ def _check_frame(frame: pd.DataFrame) -> None:
 
 
 class Table:
-    def __init__(self, data: pd.DataFrame | Source, reading: Reading) -> None:
-        if not isinstance(data, pd.DataFrame | Source):
-            raise InputError(f"A table is a pandas DataFrame, not a {type(data).__name__}.")
-        source = data if isinstance(data, Source) else Source(data)
+    def __init__(self, data: Frame | Source, reading: Reading) -> None:
+        source = Source.of(data)
         limits.check_shape(*source.frame.shape)
         if source.frame.size:
             _check_frame(source.frame)
@@ -213,21 +235,7 @@ class Table:
 
         A Series that is named after a column is read, and shuffled, as that column is.
         """
-        index = self.source.frame.index
-        if not isinstance(values, pd.Series):
-            if np.ndim(values) != 1 or len(values) != len(index):
-                raise InputError(f"{what} needs a column name, a Series or {len(index):,} values.")
-            values = pd.Series(values, index=index)
-        name = str(values.name)
-        positions = self._moved.get(name, self.positions)
-        labels = index if positions is None else index[positions]
-        if values.index.equals(index):
-            cells = values if positions is None else values.iloc[positions]
-        elif not values.index.is_unique:
-            raise InputError(f"The Series in {what} has repeated labels, so it cannot be aligned.")
-        elif len(absent := labels.difference(values.index, sort=False)):
-            raise InputError(f"The Series in {what} lacks the labels {listing(absent.tolist())}.")
-        else:
-            cells = values.loc[labels]
+        name = str(getattr(values, "name", None))
+        cells = self.source.aligned(values, what, self._moved.get(name, self.positions))
         missing = self.rules(name).missing if name in self.names else ()
         return read_column(cells, ColumnReading(name, self.place, missing))

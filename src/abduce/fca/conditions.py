@@ -8,6 +8,7 @@ import pandas as pd
 
 from abduce.arrays import Ints, Mask
 from abduce.data.column import Column
+from abduce.data.frames import Frame
 from abduce.data.table import Reading, Source, Table
 from abduce.fca.context import Context, used_chains
 from abduce.fca.scale import Condition, no_condition, quoted
@@ -75,13 +76,13 @@ class Description:
             rows &= condition.covers(table)
         return rows
 
-    def read(self, data: pd.DataFrame | Source) -> Table:
+    def read(self, data: Frame | Source) -> Table:
         """Another table, with each column read as the kind that it had here."""
         labelled = [c.column for c in self.conditions if c.needs_labels]
         numbers = tuple(c.column for c in self.conditions if c.needs_numbers)
         return Table(data, replace(self.reading.for_labels(labelled), numbers=numbers))
 
-    def covers(self, data: pd.DataFrame | Source) -> "pd.Series[bool]":
+    def covers(self, data: Frame | Source) -> "pd.Series[bool]":
         """For each row of a table, whether it meets all the conditions."""
         table = self.read(data)
         return pd.Series(self.mask(table), index=table.index, name="in_subgroup")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from abduce.arrays import Mask
+from abduce.data.frames import Frame
 from abduce.data.table import Reading, Source, Table
 from abduce.fca.conditions import Description
 from abduce.fca.cross import as_context
@@ -102,7 +103,7 @@ def _question_on(table: Table, saved: QuestionOptions) -> tuple[QuestionOptions 
 
 
 def apply_subgroups(
-    options: Options, subgroups: tuple[Frozen, ...], data: pd.DataFrame | Source
+    options: Options, subgroups: tuple[Frozen, ...], data: Frame | Source
 ) -> Application:
     table = Table(data, Reading())
     others = [table.resolve(name) for name in roles(options) if table.has(name)]

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_bool_dtype
 
 from abduce.arrays import Floats, Mask
+from abduce.data.frames import as_series
 from abduce.data.table import Table
 from abduce.errors import InputError, listing
 from abduce.fca.conditions import locate
@@ -131,7 +133,8 @@ class Binding:
         return marks.values == 1  # type: ignore[no-any-return]
 
     def labelled_rows(self, argument: Any, what: str) -> Mask:
-        if isinstance(argument, str) or pd.api.types.is_bool_dtype(pd.Series(argument)):
+        cells = as_series(argument)
+        if isinstance(argument, str) or (cells is not None and is_bool_dtype(cells)):
             return self.rows(argument, what)
         labels = pd.Index(np.atleast_1d(argument))
         if len(absent := labels.difference(self.table.index)) and not self.table.resampled:

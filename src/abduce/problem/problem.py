@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from abduce.arrays import Floats, Ints, Mask
+from abduce.data.frames import Frame
 from abduce.data.table import Source, Table
 from abduce.errors import InputError
 from abduce.fca.conditions import Condition, Description, locate
 from abduce.fca.context import Context
 from abduce.fca.cross import cross_table
 from abduce.keywords import refuse_file_options, updated
-from abduce.options.groups import DEFAULT_LENGTH, DEFAULTS, Options
+from abduce.options.groups import DEFAULT_LENGTH, Options
 from abduce.options.kinds import Amount
 from abduce.problem import expressions
 from abduce.problem.binding import Binding
@@ -29,13 +30,12 @@ from abduce.problem.roles import (
     Cast,
     cast_columns,
     check_together,
-    open_table,
+    open_frame,
     reading_of,
     roles,
     with_column_names,
     with_scored,
 )
-from abduce.targets import variables
 from abduce.targets.catalogue import target_columns, usable_rows
 from abduce.targets.qualities import SCORE, Quality, quality_named
 from abduce.targets.target import Target
@@ -82,19 +82,12 @@ class Problem:
         return problem
 
     @classmethod
-    def from_table(cls, data: pd.DataFrame | Source, **options: Any) -> "Problem":
-        """The problem of a DataFrame. The keywords are the options in docs/commands.md.
+    def from_table(cls, data: Frame | Source, **options: Any) -> "Problem":
+        """The problem of a table in memory. The keywords are the options in docs/commands.md.
 
-        `objective` may also be a Series or an array of row weights.
+        In place of a column's name, such as the target's, a Series or an array may stand.
         """
-        refuse_file_options(name for name in options if name != "context")
-        if isinstance(data, pd.DataFrame) and np.ndim(options.get("objective", "")) == 1:
-            column = Table(data, reading_of(DEFAULTS)).outside(options["objective"], "objective")
-            name = "objective" + "_" * max(len(str(name)) for name in data) * ("objective" in data)
-            data = data.assign(**{name: variables.measure(column, column, "objective").values})
-            options["objective"] = name
-        checked = updated(options)
-        return cls.of(open_table(data, checked), checked)
+        return cls.of(*open_frame(data, options))
 
     def _checked(self) -> "Problem":
         """Bind everything now, so that a mistake shows where it was made."""

@@ -1,21 +1,25 @@
 """Which column does what, and whether the options fit together."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from abduce import limits
+from abduce.data.attached import attached
+from abduce.data.frames import Frame
 from abduce.data.screening import suspect_codes, why_unusable
-from abduce.data.table import Reading, Source, Table
+from abduce.data.table import Reading, Source, Table, header
 from abduce.errors import InputError
 from abduce.fca.context import Context
 from abduce.fca.cross import as_context
 from abduce.fca.scales.catalogue import scaled
+from abduce.keywords import refuse_file_options, updated
 from abduce.options.groups import DECLARED, Options, ScalingOptions
 from abduce.problem.expressions import Constraint
+from abduce.targets import variables
 from abduce.targets.catalogue import asked_for, sift, target_columns
 
 _NAMING = [name for name, option in DECLARED.items() if option.kind.columns]
@@ -27,12 +31,28 @@ def reading_of(options: Options) -> Reading:
     return Reading(**vars(options.cells), classes=classes)
 
 
-def open_table(data: pd.DataFrame | Source, options: Options) -> Table:
+def open_table(data: Frame | Source, options: Options) -> Table:
     table = Table(data, reading_of(options))
     if not options.file.context or table.source.is_context:
         return table
     others = roles(with_column_names(options, table))
     return Table(as_context(table, others), table.reading)
+
+
+def open_frame(data: Frame | Source, given: dict[str, Any]) -> tuple[Table, Options]:
+    """A table in memory, with the values among its options as further columns."""
+    refuse_file_options(name for name in given if name != "context")
+    source = Source.of(data)
+    if np.ndim(given.get("objective", "")) == 1:
+        column = Table(source, Reading()).outside(given["objective"], "objective")
+        values = variables.measure(column, column, "objective").values
+        # Row weights are no outcome, so the columns behind them still give conditions.
+        name = header([*source.frame.columns, "objective"])[-1]
+        source = replace(source, frame=source.frame.assign(**{name: values}))
+        given = given | {"objective": name}
+    source, named = attached(source, given)
+    options = updated(named)
+    return open_table(source, options), options
 
 
 def with_column_names(options: Options, table: Table) -> Options:

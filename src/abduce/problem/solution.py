@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from abduce.arrays import Ints, Mask
+from abduce.data.frames import Frame
 from abduce.data.table import Source
 from abduce.fca.conditions import Condition, Description, name_conditions
 from abduce.fca.context import used_chains
@@ -132,7 +133,7 @@ class Subgroup:
         """The labels of the subgroup's rows."""
         return self.problem.table.index[self.mask]
 
-    def covers(self, data: pd.DataFrame | Source) -> "pd.Series[bool]":
+    def covers(self, data: Frame | Source) -> "pd.Series[bool]":
         """For each row of any table with these columns, whether it meets the description."""
         return self.rule.covers(data)
 

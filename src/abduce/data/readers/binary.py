@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from abduce import limits
+from abduce.data.frames import from_arrow, know_pandas_types
 from abduce.data.readers.layout import LOOKED_AT, filled, find_head, named_source
 from abduce.data.table import Source
 from abduce.errors import InputError, listing, require, unknown
@@ -49,21 +48,10 @@ def read_excel(path: Path, sheet: str | None, named: bool = True) -> Source:
     return named_source(frame.mask(frame.eq("")), head)
 
 
-def _pandas_type(kind: Any) -> pd.ArrowDtype | None:
-    """Cells stay in Arrow, apart from categories, periods and intervals, which pandas restores."""
-    own = pa.types.is_dictionary(kind) or isinstance(kind, pa.BaseExtensionType)
-    return None if own else pd.ArrowDtype(kind)
-
-
 def read_parquet(path: Path) -> Source:
     import pyarrow.parquet as parquet
 
-    # Arrow knows the types of periods and intervals only once pandas has handed it one.
-    pa.array(pd.PeriodIndex([], freq="D"))
-
+    know_pandas_types()
     with reading(path, "Parquet"), parquet.ParquetFile(path) as file:
         limits.check_shape(file.metadata.num_rows, len(file.schema_arrow))
-        frame = file.read().to_pandas(types_mapper=_pandas_type)
-    # What pandas saved as a named index is a column to every other program.
-    named = [level for level, name in enumerate(frame.index.names) if name is not None]
-    return Source(frame.reset_index(named, allow_duplicates=True) if named else frame)
+        return Source(from_arrow(file.read()))
