@@ -20,8 +20,16 @@ def score_weights(values, cases=None):
     return np.array(raw, object) / sum(w for w in raw if w > 0)
 
 
-def sides(cells, name, negations):
+def sides(cells, name, negations, missing_conditions):
     """For each column side, its conditions as (name, operator, value, rows)."""
+    gaps = cells.isna().to_numpy()
+    presence = [(name, "is missing", None, gaps), (name, "is known", None, ~gaps)]
+    return value_sides(cells, name, negations) + [presence] * bool(
+        missing_conditions and gaps.any()
+    )
+
+
+def value_sides(cells, name, negations):
     values = sorted(cells.dropna().unique())
     if cells.dtype.kind in "if":
         above = [(name, ">", v, (cells > v).to_numpy()) for v in values[:-1]]
@@ -51,10 +59,11 @@ class Described:
         return sum(weights[self.rows], Fraction(0))
 
 
-def descriptions(frame, columns, limit=None, negations=False):
+def descriptions(frame, columns, limit=None, negations=False, missing_conditions=True):
     """Every description with a non-empty extent."""
     found = [Described([], np.ones(len(frame), bool))]
-    for side in (side for name in columns for side in sides(frame[name], name, negations)):
+    scaling = negations, missing_conditions
+    for side in (side for name in columns for side in sides(frame[name], name, *scaling)):
         found += [
             Described([*known.conditions, condition], rows)
             for known, condition in product(found, side)
@@ -143,7 +152,9 @@ def random_case(
     options |= {"co_outcomes": ["z0", "z1"], "exclude": [n for n in "yvd" if n != target]}
     if weights and random.random() < 0.3:
         options["weights"] = "d"
-    case = Case(frame, options, None, descriptions(frame, covariates(frame), limit, negations))
+    options["missing_conditions"] = gaps = seed % 5 > 0
+    every = descriptions(frame, covariates(frame), limit, negations, gaps)
+    case = Case(frame, options, None, every)
     case.weights = score_weights(frame[target], case.cases())
     if floors and random.random() < 0.6:
         chosen = ["z0", "z1"][: random.integers(1, 3)]

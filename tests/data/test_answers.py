@@ -106,7 +106,7 @@ def test_a_scale_is_cut_and_saved(options, tmp_path):
 def test_a_target_keeps_all_its_answers():
     frame = survey("Don't know")
     problem = abduce.Problem.from_table(frame, target="x", positive="Don't know")
-    assert (problem.rows, abduce.solve(problem).best.description) == (15, "y <= 0")
+    assert (problem.rows, abduce.solve(problem).best.description) == (15, "y == 0")
 
 
 def test_levels_in_constraints(tmp_path):

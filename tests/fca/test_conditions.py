@@ -58,10 +58,10 @@ def test_a_threshold_is_as_round_as_the_whole_description_allows():
         {"a": [0, 1, 1, 0, 0, 1], "x": [31, 17, 38, 18, 19, 39], "y": [0, 0, 1, 0, 0, 1]}
     )
     best = abduce.solve(
-        abduce.Problem.from_table(frame.assign(x=[39, 17, 38, 36, 19, 39]), target="y")
+        abduce.Problem.from_table(frame.assign(x=[39, 17, 38, 36, 19, 39]), target="y", price=0)
     ).best
-    assert best.description == "a > 0 and x > 30"
-    assert str(best.intent) == "a > 0 and x > 37"
+    assert best.description == "a == 1 and x > 30"
+    assert str(best.intent) == "a == 1 and x > 37"
 
 
 def test_bins():

@@ -115,7 +115,8 @@ def test_each_format_gives_the_same_rows(form, tmp_path):
         expected = [(cut >= STEPS) == low for cut in cuts for low in (True, False)]
         if name in ("label", "category"):
             expected = [step == STEPS for step in N]
-        assert {tuple(rows) for rows in own} == {tuple(e & (STEPS < 5)) for e in expected}, name
+        expected = [*(e & (STEPS < 5) for e in expected), STEPS < 5, STEPS == 5]
+        assert {tuple(rows) for rows in own} == set(map(tuple, expected)), name
 
 
 @pytest.mark.parametrize("form", LACKS)
@@ -143,6 +144,9 @@ def selected(rule, table, frame, refused):
     except abduce.InputError:
         refused.add(("sql", name))
         return
+    if name in ("interval", "month", "quarter", "duration"):
+        # SQLite has no such types, and only `is missing` and `is known` come this far.
+        frame[name] = frame[name].astype(object).map(str, na_action="ignore")
     with closing(sqlite3.connect(":memory:")) as database:
         (frame.astype({name: float}) if name == "decimal" else frame).to_sql("t", database)
         yield [place for (place,) in database.execute(query)]

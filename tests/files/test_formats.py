@@ -11,6 +11,7 @@ from places import INSTANCES, ROOT
 import abduce
 
 FORMAT_1 = ROOT / "tests" / "files" / "format_1"
+DEFAULTS_OF_FORMAT_1 = {"max_overlap": 0.5, "missing_conditions": False}
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,7 @@ def test_bad_instances(text, cause, tmp_path):
 
 
 def test_files_of_format_1_still_open():
-    solved = abduce.solve(abduce.read(FORMAT_1 / "instance.toml"))
+    solved = abduce.solve(abduce.read(FORMAT_1 / "instance.toml"), **DEFAULTS_OF_FORMAT_1)
     applied = abduce.apply(FORMAT_1 / "result.json", FORMAT_1 / "table.csv")
     saved = json.loads((FORMAT_1 / "result.json").read_text())["subgroups"]
     assert [s.score for s in solved.subgroups] == pytest.approx([s["score"] for s in saved])

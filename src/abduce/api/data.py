@@ -11,7 +11,7 @@ from abduce.api.shown import Reported, Shown
 from abduce.data.frames import Frame
 from abduce.data.table import Table
 from abduce.errors import InputError
-from abduce.fca.conditions import Description, name_conditions
+from abduce.fca.conditions import Description, name_intent
 from abduce.files.saved import from_record, read_result
 from abduce.files.sources import read_input
 from abduce.files.spreadsheet import write_csv
@@ -157,7 +157,7 @@ def sample_concepts(
         draws.cuts - sampler.sets.first[:-1], draws.steps.tolist(), strict=True
     ):
         if (key := levels.tobytes()) not in known:
-            intent = Description(name_conditions(context, table, levels, levels), table.reading)
+            intent = name_intent(context, table, levels)
             known[key] = table.index[context.extent(levels)], intent
         concepts.append(Concept(*known[key], length))
     return concepts

@@ -18,6 +18,7 @@ from abduce.data.table import Source, Table
 from abduce.errors import InputError
 from abduce.fca.conditions import Description, name_condition
 from abduce.fca.context import used_chains
+from abduce.fca.wording import without_implied
 from abduce.kernels import bits
 from abduce.kernels.jit import kernel, unsigned
 from abduce.packed.sets import Sets, extent, pack_rows
@@ -154,7 +155,7 @@ def _draw(job: _Job, number: int, control: Control) -> tuple[Codes, Bits, float,
     cuts = job.sampler.coupling(count, control.options.seed, number).cuts
     extents, sums = bits.empty_sets(count, job.sets.table.shape[1]), np.empty((count, 2))
     _measure(job.sets, cuts, job.signed, extents, sums)
-    levels = (cuts - job.sets.first[:-1]).astype(np.int32)
+    levels = without_implied(job.sampler.context, cuts - job.sets.first[:-1]).astype(np.int32)
     kept = (sums[:, 0] > 0) & (sums[:, 1] <= job.tolerance * sums.sum(axis=1))
     totals = np.array([np.maximum(job.signed, 0).sum(), np.minimum(job.signed, 0).sum()])
     scores = np.where(sums[:, 0] > 0, sums @ (1 / np.where(totals, totals, 1)), -np.inf)

@@ -10,6 +10,7 @@ from abduce.discovery.prepare import Fit
 from abduce.discovery.pricing import price_of
 from abduce.errors import InputError
 from abduce.fca.context import used_chains
+from abduce.fca.wording import plainest
 from abduce.problem.linear import Form, Inequality, LinearProblem
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
@@ -90,6 +91,7 @@ def finish(problem: Problem, linear: LinearProblem, found: Found, control: Contr
         shortened = shorten(linear, outcome.best, control, solver != "search" and shortest)
         levels, route = shortened.levels, route.then(shortened.route)
         shortest = shortened.proven and (shortest or linear.max_conditions is None)
+    levels = plainest(linear.context, levels, linear.candidate)
     checked = linear.candidate(levels)
     if checked is None or checked.value != outcome.best.value:
         raise RuntimeError("A solver's answer does not hold on the data. Please report this.")

@@ -13,6 +13,7 @@ from abduce.data.table import Reading, Source, Table
 from abduce.fca.context import Context, used_chains
 from abduce.fca.scale import Condition, no_condition, quoted
 from abduce.fca.scales.catalogue import condition_class
+from abduce.fca.wording import without_implied
 
 __all__ = ["Condition", "quoted"]
 
@@ -86,3 +87,8 @@ class Description:
         """For each row of a table, whether it meets all the conditions."""
         table = self.read(data)
         return pd.Series(self.mask(table), index=table.index, name="in_subgroup")
+
+
+def name_intent(context: Context, table: Table, intent: Ints) -> Description:
+    levels = without_implied(context, intent)
+    return Description(name_conditions(context, table, levels, levels), table.reading)

@@ -22,7 +22,10 @@ class Dialect:
     equal: str
     among: str
     not_among: str
+    null: str
+    not_null: str
     both: str
+    either: str
     always: str
 
     def literal(self, value: Any) -> str:
@@ -74,7 +77,21 @@ PANDAS = Dialect(
     "==",
     "{} in [{}]",
     "{} not in [{}]",
+    "{}.isna()",
+    "{}.notna()",
     " and ",
+    " or ",
     "{0}.isna() or {0}.notna()",
 )
-SQL = Dialect(_doubled('"'), _doubled("'"), "=", "{} IN ({})", "{} NOT IN ({})", " AND ", "1 = 1")
+SQL = Dialect(
+    _doubled('"'),
+    _doubled("'"),
+    "=",
+    "{} IN ({})",
+    "{} NOT IN ({})",
+    "{} IS NULL",
+    "{} IS NOT NULL",
+    " AND ",
+    " OR ",
+    "1 = 1",
+)

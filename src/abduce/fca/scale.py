@@ -103,7 +103,7 @@ class Coding(ABC):
     """A column's cells in bins, and chains over those bins, counted from 0."""
 
     column: Column
-    codes: NDArray[Any]  # [row]: the bin, or -1
+    codes: NDArray[Any]  # [row]: the bin, or -1 for a missing cell
     bins: int
     chains: Sequence[tuple[int, int]]  # each one's operator, and the bin that == or != names
 

@@ -87,6 +87,8 @@ class ScalingOptions:
         "at most N quantile bins a column (default: every threshold)")
     negations: bool = _option(FLAG, False, "",
         "allow != on nominal columns")
+    missing_conditions: bool = _option(FLAG, True, "",
+        "make no conditions 'is missing' and 'is known'", since=2)
 
 
 @dataclass(frozen=True)

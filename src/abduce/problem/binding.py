@@ -162,7 +162,7 @@ class Binding:
         raise InputError(
             f"{conditions[0]} is not among the conditions. Ordered columns have > and <= between "
             "their values or bins; for == on one, say --nominal. Nominal ones have ==, and != "
-            "needs --negations."
+            "needs --negations. Only a column with missing cells has 'is missing' and 'is known'."
         )
 
     def columns_of(self, term: Term) -> list[str]:

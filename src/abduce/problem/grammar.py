@@ -180,7 +180,7 @@ def _parser(ops: tuple[str, ...]) -> "Lark":
     from lark import Lark
 
     states = [op.removeprefix("is ") for op in ops if op.startswith("is ")]
-    grammar = _GRAMMAR.replace("STATES", "|".join(["missing", "known", *states]))
+    grammar = _GRAMMAR.replace("STATES", "|".join(states))
     return Lark(grammar, parser="lalr", start=["description", "constraint"], transformer=_Trees())
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from abduce.arrays import Ints, Mask
 from abduce.data.frames import Frame
 from abduce.data.table import Source
-from abduce.fca.conditions import Condition, Description, name_conditions
+from abduce.fca.conditions import Condition, Description, name_conditions, name_intent
 from abduce.fca.context import used_chains
 from abduce.fca.queries import PANDAS, SQL, where
 from abduce.problem.problem import Problem
@@ -120,8 +120,7 @@ class Subgroup:
     def intent(self) -> Description:
         """Every condition that all the subgroup's rows meet, each at its tightest."""
         context, table = self.problem.context, self.problem.table
-        levels = context.intent(self.mask)
-        return Description(name_conditions(context, table, levels, levels), table.reading)
+        return name_intent(context, table, context.intent(self.mask))
 
     @cached_property
     def mask(self) -> Mask:

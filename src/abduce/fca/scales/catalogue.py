@@ -7,9 +7,10 @@ from abduce.fca.context import Context
 from abduce.fca.scale import Condition, Scale
 from abduce.fca.scales.nominal import Nominal
 from abduce.fca.scales.ordered import Ordered
+from abduce.fca.scales.presence import Dichotomy
 from abduce.options.groups import ScalingOptions
 
-SCALES: list[Scale] = [Ordered(), Nominal()]
+SCALES: list[Scale] = [Ordered(), Nominal(), Dichotomy()]
 
 
 def scaled(table: Table, names: Sequence[str], options: ScalingOptions) -> Context:

@@ -82,6 +82,12 @@ class Point(Threshold):
         equal[first:past] = True
         return equal if self.op == "==" else ~equal
 
+    def clause(self, cells: Cells) -> str:
+        # To pandas a missing cell is unequal to everything, and an axis writes no date's equality.
+        plainly = self.op == "==" and self.kind == "numeric"
+        clause = AXES[self.kind].clause(cells, self.op, self.value) if plainly else None
+        return clause or Condition.clause(self, cells)
+
 
 class Rank(OnLabels):
     """A comparison with a level of an ordinal column."""
@@ -140,21 +146,37 @@ class _Sides(Coding):
     def ops(self, chain: int) -> tuple[str, ...]:
         return tuple(op for op, side in _SIDES.items() if side == chain)
 
-    def _takes_equality(self) -> bool:
-        return self.column.kind == "ordinal"
-
     def locate(self, condition: Condition) -> tuple[int, int] | None:
-        chain = _SIDES.get(condition.op)
-        if chain is None and not (condition.op in Point.ops and self._takes_equality()):
-            return None
-        met = condition.selects(self.column)
-        if chain is None:
-            # At an end of the order, a value is a threshold.
-            if np.count_nonzero(np.diff(met)) != 1:
-                return None
-            chain = AT_MOST if met[0] else ABOVE
+        if condition.op in _SIDES:
+            return self._threshold(_SIDES[condition.op], condition.selects(self.column))
+        if condition.op in Point.ops and self.column.kind == "ordinal":
+            return self._end(condition.selects(self.column))
+        return None
+
+    def _threshold(self, chain: int, met: Mask) -> tuple[int, int] | None:
         level = self._level(chain, int(np.count_nonzero(met == (chain == AT_MOST))) - 1)
         return None if level is None else (chain, level)
+
+    def _end(self, met: Mask) -> tuple[int, int] | None:
+        """At an end of the order, == or != is a threshold."""
+        if np.count_nonzero(np.diff(met)) != 1:
+            return None
+        return self._threshold(AT_MOST if met[0] else ABOVE, met)
+
+
+class _ZeroOrOne(_Sides):
+    """The same two chains, which read `x == 1` and `x == 0`."""
+
+    def condition(self, whole: Column, chain: int, low: int, high: int) -> Condition:
+        return Point(whole.name, "==", int(chain == ABOVE), whole.type)
+
+    def ops(self, chain: int) -> tuple[str, ...]:
+        return (*super().ops(chain), "==")
+
+    def locate(self, condition: Condition) -> tuple[int, int] | None:
+        if isinstance(condition, Point):
+            return self._end(condition.selects(self.column))
+        return super().locate(condition)
 
 
 class Ordered:
@@ -165,8 +187,11 @@ class Ordered:
         if not column.ordered:
             return None
         column = column.compacted() if column.kind == "ordinal" else column
-        size = len(column.values)
-        sides = _Sides(column, column.codes, size, ((ABOVE, 0), (AT_MOST, 0)) if size > 1 else ())
+        size, whole = len(column.values), table.whole(name)
+        # A resample of counts may hold only 0 and 1 by chance.
+        binary = whole.type == "numeric" and whole.values[:3].tolist() == [0, 1]
+        own = _ZeroOrOne if binary else _Sides
+        sides = own(column, column.codes, size, ((ABOVE, 0), (AT_MOST, 0)) if size > 1 else ())
         if options.bins is None or size <= options.bins:
             return sides
         ends = quantile_cuts(column, options.bins)
