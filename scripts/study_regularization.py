@@ -34,7 +34,8 @@ def generated_survey(holds):
 def methods(problem):
     names = problem.options.regularization.names
     return {
-        "plain": {},
+        "4 conditions": {"max_conditions": 4},
+        "default": {},
         "Ivanov 50%": {"ivanov_sum": "50%"},
         "Tikhonov 1": {"tikhonov": dict.fromkeys(names, 1 / len(names))},
         "Rasch": {"rasch": True},
@@ -44,7 +45,7 @@ def methods(problem):
 
 def held_out_scores(problem, size, sample):
     order = np.random.default_rng([size, sample]).permutation(problem.rows)
-    training, held = problem.take(np.sort(order[:size])), problem.take(np.sort(order[size:]))
+    training, held = problem.take(np.sort(order[:size])), problem.held_out(np.sort(order[size:]))
     for options in methods(problem).values():
         try:
             best = abduce.solve(training, solver="search", **options).best
@@ -64,14 +65,14 @@ def main():
         problem = (
             generated_survey(name == "rasch-holds") if generated else abduce.read(name, ivanov=None)
         )
-        show(name, *methods(problem), "auto against plain")
+        show(name, *methods(problem), "auto against 4 conditions", "against the default")
         for size in (size for size in arguments.sizes if size < 0.8 * problem.rows):
             scores = pd.DataFrame(
                 held_out_scores(problem, size, n) for n in range(arguments.samples)
             )
-            gain = (scores.iloc[:, -1] - scores[0]) / scores[0].mean()
+            gains = ((scores.iloc[:, -1] - scores[n]) / scores[n].mean() for n in (0, 1))
             cells = (f"{scores[n].mean():.3f} ± {scores[n].sem():.3f}" for n in scores)
-            show(size, *cells, f"{gain.mean():+.1%} ± {gain.sem():.1%}")
+            show(size, *cells, *(f"{gain.mean():+.1%} ± {gain.sem():.1%}" for gain in gains))
 
 
 if __name__ == "__main__":

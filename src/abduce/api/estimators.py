@@ -120,7 +120,7 @@ class _Base(BaseEstimator):  # type: ignore[misc]
             "include": whole.cast.covariates,
             "exclude": list(whole.cast.left_out),
         }
-        if options.get("price", 0) is None:
+        if "price" in options and whole.priced_by_noise:
             # Merged rows would pass for few and heavy ones, on which a condition costs more.
             kept["price"] = float(price_of(whole, whole.linear))
         return whole, Problem.from_table(merged, **options | kept)
@@ -138,7 +138,7 @@ class _Subgroup(_Base):
         self,
         max_conditions: int | str | None = None,
         *,
-        price: float | None = None,
+        price: float | str | None = None,
         min_size: int | str | None = None,
         quality: str = "score",
         direction: str = "high",

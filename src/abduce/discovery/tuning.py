@@ -14,6 +14,7 @@ from abduce.discovery.subgroups import best_for_quality
 from abduce.errors import InputError
 from abduce.options.groups import DEFAULT_LENGTH
 from abduce.options.kinds import Amount
+from abduce.problem.linear import Candidate
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Status, Subgroup
 from abduce.problem.splits import folds, generator, weights_within
@@ -22,7 +23,7 @@ from abduce.solvers.workers import run_tasks
 
 FOLDS = 5
 # Few rows need more repeats, and can afford them.
-_FEW_ROWS, _REPEATS_ON_FEW, _REPEATS = 1000, 8, 4
+_FEW_ROWS, _REPEATS_ON_FEW, _REPEATS = 1000, 4, 2
 # The methods and strengths that are tried, and how far each is from a mild regularisation.
 _STEPS: dict[tuple[str, float], int] = {
     ("none", 0): 1,
@@ -63,6 +64,7 @@ class Setting:
         return problem.varied(
             regularize="none",
             max_conditions=self.length or "any",
+            price="auto" if problem.priced_by_noise else problem.options.subgroup.price,
             co_outcomes=names,
             ivanov_sum=Amount(self.strength, percent=True) if self.method == "ivanov" else None,
             tikhonov=each if self.method == "tikhonov" else {},
@@ -107,20 +109,25 @@ def learned_rows(
     """For each setting, the rows of `whole` that its subgroup covers."""
     known: dict[Any, Any] = {}
     covered: dict[bytes, Mask] = {}
-    masks = []
-    for setting in settings:
-        rows = np.zeros(whole.rows, bool)
-        with suppress(NoEstimateError):
-            fit = prepare(setting.applied(training), control, known)
+    masks, longer = {}, dict[str, Candidate]()
+    for setting in reversed(settings):
+        masks[setting] = np.zeros(whole.rows, bool)
+        best = longer.get(setting.label)
+        # A longer limit's optimum stands while it fits, unless a floor moves with the limit.
+        if best is None or best.length > (setting.length or 0) or setting.method == "ivanov":
+            try:
+                fit = prepare(setting.applied(training), control, known)
+            except NoEstimateError:
+                continue
             problem, linear = fit.problem, fit.linear
             best = best_for_quality(problem, linear, control, price_of(problem, linear)).answer.best
-            if best is not None:
-                if (key := best.levels.tobytes()) not in covered:
-                    rule = Subgroup(problem, best.levels, linear.leeway(best.levels)[0], 0, 0).rule
-                    covered[key] = rule.mask(whole.table)
-                rows = covered[key]
-        masks.append(rows)
-    return masks
+            if best is None:
+                continue
+            if best.levels.tobytes() not in covered:
+                rule = Subgroup(problem, best.levels, linear.leeway(best.levels)[0], 0, 0).rule
+                covered[best.levels.tobytes()] = rule.mask(whole.table)
+        masks[setting], longer[setting.label] = covered[best.levels.tobytes()], best
+    return [masks[setting] for setting in settings]
 
 
 def _fold(shared: tuple[Problem, tuple[Setting, ...]], number: int, control: Control) -> Floats:

@@ -24,6 +24,7 @@ from abduce.options.kinds import (
     Kind,
     choice,
     or_power,
+    or_word,
     per_column,
     real,
     whole,
@@ -140,7 +141,7 @@ class SubgroupOptions:
 
     max_conditions: int | str | None = _option(whole(1, 10**6, "auto", "any"), None, "K|auto|any",
         f"the longest description (default: auto, which is {DEFAULT_LENGTH} and a price on each)")
-    price: float | None = _option(real(0, 1e100), None, "P",
+    price: float | str | None = _option(or_word(real(0, 1e100), "auto"), None, "P|auto",
         "what each condition past the first must add to the objective", since=2)
     min_size: Amount | None = _option(SIZE, None, "N|P%",
         "the fewest rows in the subgroup")

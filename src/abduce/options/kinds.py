@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from os import PathLike
 from typing import Annotated, Any, Literal
 
@@ -84,12 +85,8 @@ def real(low: float = -_LARGEST, high: float = _LARGEST, strict: bool = False) -
 
 
 def whole(low: int, high: int = 10**9, *words: str) -> Kind:
-    def read(value: Any) -> Any:
-        word = str(value).strip().lower()
-        return word if word in words else _number(value, int, ge=low, le=high)
-
-    others = "".join(f", or {word}" for word in words)
-    return Kind(f"a whole number from {low} to {high:,}{others}", read, words)
+    wanted = f"a whole number from {low} to {high:,}"
+    return reduce(or_word, words, Kind(wanted, lambda value: _number(value, int, ge=low, le=high)))
 
 
 def choice(*words: str) -> Kind:
@@ -97,6 +94,13 @@ def choice(*words: str) -> Kind:
         return convert(_text(value).lower().replace("_", "-"), Literal[words])
 
     return Kind(f"one of {', '.join(map(repr, words))}", read, words)
+
+
+def or_word(kind: Kind, word: str) -> Kind:
+    def read(value: Any) -> Any:
+        return word if str(value).strip().lower() == word else kind.read(value)
+
+    return Kind(f"{kind.wanted}, or {word}", read, (*kind.words, word))
 
 
 def or_power(named: Kind, prefix: str) -> Kind:

@@ -280,8 +280,10 @@ class Problem:
         return DEFAULT_LENGTH if limit is None and not unlimited else limit
 
     @property
-    def earns_conditions(self) -> bool:
-        """Whether conditions have a price unless one is given. A stated limit means they do not."""
+    def priced_by_noise(self) -> bool:
+        """Whether the price of a condition is left to the data. A stated limit means no price."""
+        if (price := self.options.subgroup.price) is not None:
+            return price == "auto"
         given = self.options.subgroup.max_conditions
         usual = self.target.centred and self.objective is None and not self.table.source.is_context
         return self.given_limit is None and (given == "auto" or (given is None and usual))
