@@ -44,6 +44,7 @@ class Draw:
         self.inside = planted * ((self.frame.a > 0.5) & (self.frame.b == "yes")).to_numpy()
         self.age, self.c = (self.frame.age.to_numpy() - 50) / 17, self.frame.c.to_numpy()
         self.ageing = self.age + 0.5 * self.age**2
+        self.corner = 1.5 * (self.age > 0) * (self.c > 0) + 0.3 * self.age
 
     def noise(self):
         return self.random.normal(size=self.rows)
@@ -65,8 +66,8 @@ class Draw:
         treated = self.coin(expit(confounding - 0.5) * eligible)
         return {"t": treated, "y": 2 * confounding + treated * (3 + self.inside) + self.noise()}
 
-    def sloped(self, x):
-        return {"x": x, "y": 2 * self.ageing + x * (3 + self.inside) + self.noise()}
+    def sloped(self, x, confounding):
+        return {"x": x, "y": 2 * confounding + x * (3 + self.inside) + self.noise()}
 
     def classified(self):
         """The classes depend on age, and the errors do not."""
@@ -105,11 +106,15 @@ QUESTIONS = {
     "observational": (OBSERVED, lambda d: d.observed(0.8 * d.ageing)),
     "observational, interacting": (
         OBSERVED,
-        lambda d: d.observed(1.5 * (d.age > 0) * (d.c > 0) + 0.3 * d.age),
+        lambda d: d.observed(d.corner),
     ),
     "observational, some never treated": (OBSERVED, lambda d: d.observed(d.ageing / 2, d.c > -1)),
-    "slope": ({"slope": "x"}, lambda d: d.sloped(d.ageing + 0.5 * d.noise())),
-    "gap": ({"slope": "x"}, lambda d: d.sloped(d.coin(expit(d.ageing - 0.5)))),
+    "slope": ({"slope": "x"}, lambda d: d.sloped(d.ageing + 0.5 * d.noise(), d.ageing)),
+    "slope, interacting": (
+        {"slope": "x"},
+        lambda d: d.sloped(d.corner + 0.5 * d.noise(), d.corner),
+    ),
+    "gap": ({"slope": "x"}, lambda d: d.sloped(d.coin(expit(d.ageing - 0.5)), d.ageing)),
     "error": (audit("error"), Draw.classified),
     "false-positive": (audit("false-positive"), Draw.classified),
     "squared": (

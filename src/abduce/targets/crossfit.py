@@ -10,7 +10,8 @@ from abduce.errors import listing, require
 from abduce.targets.design import Design
 from abduce.targets.terms import MOST_ROWS, Block, chosen_blocks, matrix, thinned
 
-FOLDS = 5
+# A long table can spare more rows from each fit, and so needs fewer fits.
+_FOLDS, _FOLDS_IF_LONG, _LONG = 5, 3, 2_500
 _MOST_TERMS = 150
 
 Predictor = Callable[[Floats], Floats]
@@ -28,7 +29,8 @@ def ridge(terms: Floats, values: Floats, cases: Floats) -> Predictor:
 
 
 def logistic(terms: Floats, labels: Mask, cases: Floats) -> Predictor:
-    model = require("sklearn.linear_model", "sklearn").LogisticRegression(solver="newton-cholesky")
+    linear = require("sklearn.linear_model", "sklearn")
+    model = linear.LogisticRegression(solver="newton-cholesky", tol=1e-3)
     model.fit(terms, labels, sample_weight=cases)
     return lambda new: model.predict_proba(new)[:, 1]
 
@@ -59,14 +61,14 @@ class CrossFit:
         design = self.design
         owners = design.units if design.options.unit else design.table.in_source
         distinct, owner = np.unique(owners, return_inverse=True)
-        return np.random.default_rng(0).permutation(len(distinct))[owner] % FOLDS
+        count = _FOLDS if len(distinct) <= _LONG else _FOLDS_IF_LONG
+        return np.random.default_rng(0).permutation(len(distinct))[owner] % count
 
     def _parts(self) -> Iterator[tuple[Ints, list[Ints]]]:
         folds, counted = self._folds(), self.design.cases.floats() > 0
-        for fold in range(FOLDS):
-            if len(own := np.flatnonzero(folds == fold)):
-                others = thinned(np.flatnonzero((folds != fold) & counted))
-                yield others, np.array_split(own, len(own) // MOST_ROWS + 1)
+        for fold in range(folds.max() + 1):
+            own, others = np.flatnonzero(folds == fold), np.flatnonzero((folds != fold) & counted)
+            yield thinned(others), np.array_split(own, len(own) // MOST_ROWS + 1)
 
     def predictions(
         self, learn: Callable[[Floats, Ints, Floats], Predictor | None], width: int

@@ -9,12 +9,14 @@ import numpy as np
 
 from abduce.arrays import Floats, Ints
 from abduce.data.column import Column, plain
+from abduce.errors import require
 from abduce.fca.conditions import quoted
 
 # Terms are chosen on, and cross-fitted models learn from, at most this many rows.
 MOST_ROWS = 100_000
 _COMMONEST_LABELS = 50
 _MOST_PAIRED, _MOST_PAIRS, _ROWS_FOR_A_PAIR = 40, 4, 150
+_MOST_LEAVES, _ROWS_FOR_A_LEAF = 8, 60
 
 # Some columns of a design matrix, at the rows that are asked for.
 Block = Callable[[Ints], Floats]
@@ -76,7 +78,8 @@ class Term:
         else:
             at = scores
         spline = CubicSpline(at, np.eye(len(at)), bc_type="natural")
-        return spline(scores[codes]) * (codes >= 0)[:, None]
+        few = len(scores) < len(codes)
+        return (spline(scores)[codes] if few else spline(scores[codes])) * (codes >= 0)[:, None]
 
 
 def terms_of(column: Column) -> list[Term]:
@@ -155,6 +158,32 @@ def _interactions(
             yield partial(_surface, first, second, min(4, _knots(len(rows) // 4)))
 
 
+def _leaves(tree: Any, terms: list[Term], rows: Ints) -> Floats:
+    leaves = tree.apply(np.column_stack([term.at(rows) for term in terms]))
+    return np.asarray(leaves[:, None] == np.flatnonzero(tree.tree_.children_left < 0), float)
+
+
+def _boxes(
+    terms: list[Term], blocks: list[Block], responses: Floats, rows: Ints
+) -> Iterator[Block]:
+    """A small tree's leaves, if they clearly add to the blocks: no curve follows a sharp edge."""
+    from scipy.special import chdtri
+
+    terms, count = _strongest(terms, responses, rows, _MOST_PAIRED), len(rows) // _ROWS_FOR_A_LEAF
+    if count < 2 or not terms:
+        return
+    tree = require("sklearn.tree", "sklearn").DecisionTreeRegressor(
+        max_leaf_nodes=min(count, _MOST_LEAVES), min_samples_leaf=0.02, random_state=0
+    )
+    tree.fit(np.column_stack([term.at(rows) for term in terms]), _standardised(responses))
+    block, without = partial(_leaves, tree, terms), matrix(blocks, rows)
+    before = _standardised(_left_by(without, responses))
+    after = _left_by(np.column_stack([without, block(rows)]), before)
+    # The tree chose its cuts on these rows, so each leaf counts as three terms.
+    if ((before**2 - after**2).sum(axis=0) > chdtri(3 * tree.get_n_leaves(), 0.01)).any():
+        yield block
+
+
 def chosen_blocks(columns: Sequence[Column], responses: Floats, most: int) -> list[Block]:
     """A model for several responses at once: what matters to one of them is kept for all.
 
@@ -175,7 +204,8 @@ def chosen_blocks(columns: Sequence[Column], responses: Floats, most: int) -> li
         chances[term] = chdtrc(curve.shape[1] - 3, max(explained.max(), 0))
     bent = sorted((term for term in chances if chances[term] < 0.01), key=chances.__getitem__)
     blocks += [partial(term.curve, knots) for term in bent[: max(1, most // knots)]]
-    return [*blocks, *_interactions(kept, blocks, responses, rows)]
+    blocks += list(_interactions(kept, blocks, responses, rows))
+    return [*blocks, *_boxes(kept, blocks, responses, rows)]
 
 
 def held_fixed(columns: Sequence[Column], response: Floats) -> Any:
