@@ -24,18 +24,15 @@ from abduce.solvers.workers import run_tasks
 FOLDS = 5
 # Few rows need more repeats, and can afford them.
 _FEW_ROWS, _REPEATS_ON_FEW, _REPEATS = 1000, 4, 2
-# The methods and strengths that are tried, and how far each is from a mild regularisation.
-_STEPS: dict[tuple[str, float], int] = {
-    ("none", 0): 1,
-    ("ivanov", 50): 0,
-    ("ivanov", 75): 1,
-    ("ivanov", 90): 2,
-    ("tikhonov", 0.5): 0,
-    ("tikhonov", 1): 1,
-    ("tikhonov", 2): 2,
-    ("rasch", 0): 2,
-}
-_CAUTION = 0.5
+_METHODS = (
+    ("none", 0),
+    *(("ivanov", percent) for percent in (50, 75, 90)),
+    *(("tikhonov", strength) for strength in (0.5, 1, 2)),
+    ("rasch", 0),
+)
+# In standard errors: a correlation that shows that co-outcomes follow the target, and the lead
+# that a setting needs over the favourite.
+_RELATED, _CLEAR_LEAD = 1.645, 1.75
 
 
 def standard_errors(scores: Floats) -> Floats:
@@ -96,11 +93,11 @@ def _has_rasch(problem: Problem) -> bool:
 
 
 def settings_for(problem: Problem) -> tuple[Setting, ...]:
-    methods = list(_STEPS)[: None if problem.options.regularization.names else 1]
-    methods = [method for method in methods if method[0] != "rasch" or _has_rasch(problem)]
+    methods = _METHODS[: None if problem.options.regularization.names else 1]
+    usable = [method for method in methods if method[0] != "rasch" or _has_rasch(problem)]
     limit = problem.max_conditions
     lengths = [*range(1, DEFAULT_LENGTH + 1), None] if limit is None else [*range(1, limit + 1)]
-    return tuple(Setting(*method, length) for method in methods for length in lengths)
+    return tuple(Setting(*method, length) for method in usable for length in lengths)
 
 
 def learned_rows(
@@ -138,19 +135,26 @@ def _fold(shared: tuple[Problem, tuple[Setting, ...]], number: int, control: Con
     return np.array(masks) @ weights_within(problem, held)
 
 
-def choose(settings: tuple[Setting, ...], scores: Floats) -> Setting:
-    """The best mean score, less half a standard error for each step away from a mild, short
-    setting.
+def favourite(problem: Problem) -> Setting:
+    """The setting to beat: a mild floor if the co-outcomes follow the target; priced or short."""
+    limit = problem.max_conditions
+    length = limit if problem.priced_by_noise else min(limit or 2, 2)
+    if problem.binding.co_outcomes:
+        own, theirs = problem.target.weights.floats(), problem.binding.sum_score.floats()
+        if own @ theirs > _RELATED * np.linalg.norm(own * theirs):
+            return Setting("ivanov", 50, length)
+    return Setting("none", 0, length)
+
+
+def choose(settings: tuple[Setting, ...], scores: Floats, first: Setting) -> Setting:
+    """The first choice, unless another is clearly ahead of it fold by fold.
 
     On few rows the means are mostly noise, and their plain maximum overfits in its turn.
     """
-    steps = [
-        _STEPS[setting.method, setting.strength]
-        + max(0, (setting.length or DEFAULT_LENGTH + 1) - 2)
-        for setting in settings
-    ]
-    penalty = _CAUTION * standard_errors(scores).mean() * np.array(steps)
-    return settings[int((scores.mean(axis=0) - penalty).argmax())]
+    leads = scores - scores[:, [settings.index(first)]]
+    margins = leads.mean(axis=0) - _CLEAR_LEAD * standard_errors(leads)
+    enough = len(scores) >= FOLDS and margins.max() > 0
+    return settings[int(margins.argmax())] if enough else first
 
 
 def tune(problem: Problem, control: Control) -> Tuning:
@@ -161,4 +165,4 @@ def tune(problem: Problem, control: Control) -> Tuning:
     answers = list(run_tasks(_fold, (problem, settings), count, control, "Cross-validating"))
     scores = np.array(answers or [np.zeros(len(settings))])
     stopped = control.stopped() if len(answers) < count else None
-    return Tuning(settings, scores, choose(settings, scores), stopped)
+    return Tuning(settings, scores, choose(settings, scores, favourite(problem)), stopped)

@@ -184,7 +184,7 @@ def _tuning_blocks(tuning: Tuning) -> Iterator[Block]:
     method = "no regularisation" if chosen.method == "none" else chosen.label
     yield Text(
         f"Cross-validation chose {method}, with descriptions {length_words(chosen.length)}. "
-        "It prefers mild and short settings, unless another is clearly better. These are the "
+        "It keeps to a mild setting, unless another is clearly better. These are the "
         f"held-out scores over {len(tuning.scores)} folds, by the most conditions; their standard "
         f"error is about {np.median(tuning.errors):.3f}."
     )
