@@ -135,6 +135,7 @@ def test_an_unfinished_permutation_counts_unless_its_bound_is_too_low(
         ({"ivanov": {"z": 0}}, "holdout"),
         ({"constraints": ["count(z == 1) >= 5"], "co_outcomes": ["z"]}, "holdout"),
         ({"weights": "d"}, "holdout"),
+        ({"target": "x0"}, "holdout"),
     ],
 )
 def test_the_default_is_valid(weak, options, method):
