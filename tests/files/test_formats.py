@@ -78,7 +78,7 @@ def test_a_scaled_context_is_written_as_cxt(tmp_path):
             'data = "xor.csv"\ntarget = "y"\nmax-conditions = 0',
             "max-conditions must be a whole number",
         ),
-        ('data = "xor.csv"\ntarget = "y"\nformat = 2', "needs a newer abduce"),
+        ('data = "xor.csv"\ntarget = "y"\nformat = 3', "needs a newer abduce"),
         ('data = "absent.csv"\ntarget = "y"', "Cannot read .*absent.csv"),
         ('target = "y"', "must name its table"),
         ("data = xor.csv", "not valid TOML.*line 1"),

@@ -127,3 +127,15 @@ def test_an_estimators_missing_codes_are_for_x_alone(code):
     model = abduce.SubgroupClassifier(1, missing=[code])
     model.fit(x, [0, 0, 1, 1, 1, 0], sample_weight=[9, 1, 1, 1, 1, 1])
     assert (model.description_, model.subgroup_.score) == ("a > 3", 1)
+
+
+def test_an_instance_of_format_1_keeps_its_answer(tmp_path):
+    lines = (INSTANCES / "anes1996.toml").read_text().partition("solver =")[0]
+    lines = lines.replace('"anes1996.csv"', repr(str(INSTANCES / "anes1996.csv")))
+    lengths = {}
+    for version in (1, 2):
+        (tmp_path / "t.toml").write_text(f"format = {version}\n{lines}")
+        for limit in (None, "auto"):
+            problem = abduce.read(tmp_path / "t.toml", max_conditions=limit)
+            lengths[version, limit] = len(abduce.solve(problem).best.conditions)
+    assert lengths == {(1, None): 4, (1, "auto"): 2, (2, None): 2, (2, "auto"): 2}

@@ -14,7 +14,7 @@ from abduce.errors import InputError
 from abduce.keywords import updated
 from abduce.options.groups import Options
 
-INSTANCE_FORMAT = 1
+INSTANCE_FORMAT = 2
 
 
 def check_format(path: Path, found: Any, known: int) -> None:
@@ -26,13 +26,20 @@ def check_format(path: Path, found: Any, known: int) -> None:
         )
 
 
-def read_instance(path: Path) -> tuple[Path, dict[str, Any]]:
+def _defaults_of_format_1(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that keep the answer of such a file what it was."""
+    kept: dict[str, Any] = {"missing_conditions": False, "max_overlap": 0.5}
+    return kept if given.get("max_conditions") else kept | {"price": 0}
+
+
+def read_instance(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, dict[str, Any]]:
     """The data file that an instance file names, and its options."""
     try:
         given = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
-    check_format(path, given.pop("format", INSTANCE_FORMAT), INSTANCE_FORMAT)
+    version = given.pop("format", INSTANCE_FORMAT)
+    check_format(path, version, INSTANCE_FORMAT)
     data = given.pop("data", None)
     try:
         updated(given)
@@ -42,12 +49,15 @@ def read_instance(path: Path) -> tuple[Path, dict[str, Any]]:
         raise InputError(f'{path} must name its table, as in data = "survey.csv".')
     if "join" in given:
         given["join"] = str(path.parent / str(given["join"]))
-    return path.parent / data, {key.replace("-", "_"): value for key, value in given.items()}
+    given = {key.replace("-", "_"): value for key, value in given.items()}
+    if version == 1:
+        given = _defaults_of_format_1(given | dict(overrides)) | given
+    return path.parent / data, given
 
 
 def read_input(path: Path, overrides: Mapping[str, Any]) -> tuple[Source, Options]:
     started = time.perf_counter()
-    data, given = read_instance(path) if path.suffix.lower() == ".toml" else (path, {})
+    data, given = read_instance(path, overrides) if path.suffix.lower() == ".toml" else (path, {})
     options = updated(overrides, updated(given))
     source = read_source(data, options.file)
     files = tuple(dict.fromkeys((str(path), *source.files)))
