@@ -59,7 +59,7 @@ def _read_mixed(cells: "pd.Series[Any]", rules: ColumnReading) -> Column:
     text = np.array([isinstance(cell, str) for cell in cells.to_numpy()], bool)
     if (typed := read_objects(rules.name, cells.mask(text))) and len(typed.values):
         # Words such as NA are blanks here, as they are among numerals.
-        spelled = _read_array(cells.where(text).astype("str"), replace(rules, written=True))
+        spelled = _read_array(cells.where(text).astype("string"), replace(rules, written=True))
         if not set(spelled.values.tolist()) - {"?", "."}:
             return typed
         if spelled.type == typed.type:
@@ -67,7 +67,7 @@ def _read_mixed(cells: "pd.Series[Any]", rules: ColumnReading) -> Column:
     if any(isinstance(cell, list | dict | set | tuple | np.ndarray) for cell in cells):
         raise InputError(f"Column {rules.name!r} holds collections. Leave it out with --exclude.")
     texts = [str(plain(c) if isinstance(c, float) and np.isfinite(c) else c) for c in cells]
-    return _read_array(pd.Series(texts, dtype="str").mask(cells.isna().to_numpy()), rules)
+    return _read_array(pd.Series(texts, dtype="string").mask(cells.isna().to_numpy()), rules)
 
 
 def _read_cells(cells: "pd.Series[Any]", rules: ColumnReading) -> Column:

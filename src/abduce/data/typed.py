@@ -72,9 +72,10 @@ def read_typed(name: str, array: Any) -> Column | None:
     return None
 
 
-def _since_midnight(cell: datetime.time | datetime.timedelta) -> datetime.timedelta:
-    if isinstance(cell, datetime.timedelta):
-        return cell
+def _since_midnight(cell: Any) -> datetime.timedelta:
+    if not isinstance(cell, datetime.time):
+        # Older releases of Arrow take a Timedelta of any unit for one in nanoseconds.
+        return cell if type(cell) is datetime.timedelta else pd.Timedelta(cell).to_pytimedelta()
     return datetime.datetime.combine(datetime.date.min, cell, None) - datetime.datetime.min
 
 
@@ -95,14 +96,12 @@ def read_objects(name: str, cells: "pd.Series[Any]") -> Column | None:
         codes, distinct = pd.factorize(cells.to_numpy())
         return pa.array(map(convert, distinct), kind).take(pa.array(codes, mask=codes < 0))
 
-    if types and all_are(np.timedelta64):
-        return read_typed(name, each(pd.Timedelta, pa.duration("us")))
     if all_are(float):
         return ranked(name, "numeric", pa.array(cells, pa.float64(), from_pandas=True))
     if all_are(Real, Decimal) and np.timedelta64 not in types:
         return _exact(name, each(lambda n: str(float(n) if "/" in str(n) else n), pa.string()))
     if all_are(datetime.date):
         return read_typed(name, each(_local, pa.timestamp("us")))
-    if all_are(datetime.time, datetime.timedelta):
+    if all_are(datetime.time, datetime.timedelta, np.timedelta64):
         return read_typed(name, each(_since_midnight, pa.duration("us")))
     return None

@@ -132,7 +132,7 @@ class Dates:
         return int(np.searchsorted(values, moment, "right" if inclusive else "left"))
 
     def clause(self, cells: Cells, op: str, threshold: Any) -> str | None:
-        conversion, sort = ".astype('str').astype('datetime64[us]')", cells.sort
+        conversion, sort = ".astype('string').astype('datetime64[us]')", cells.sort
         if sort in ("string", "mixed") and not cells.loaded:
             return None
         if sort in ("string", "mixed"):
@@ -192,7 +192,8 @@ class Durations:
             text = spelling.clock(seconds)
             whole, _, fraction = text.partition(".")
             full = _is_inclusive(op) or fraction
-            return cells.compared(op, f"{whole}.{fraction:0<6}" if full else text, ".astype('str')")
+            bound = f"{whole}.{fraction:0<6}" if full else text
+            return cells.compared(op, bound, ".astype('string')")
         if cells.sort != "timedelta":
             raise UnwritableError("holds both times of day and durations")
         cells.refuse_sql("durations")
