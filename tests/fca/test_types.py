@@ -10,8 +10,11 @@ import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pyreadstat
 import pytest
+from places import ROOT
 
 import abduce
 from abduce.fca.conditions import Description, name_condition, typed_condition
@@ -47,10 +50,21 @@ VALUES = {
 FRAME = pd.DataFrame(VALUES).reindex(STEPS).reset_index(drop=True).assign(y=(STEPS > 2) * 1)
 NOMINAL = ("truth", "label", "category")
 LABELLED = {"ordered": dict(enumerate("zaybx")), "scale": dict(enumerate(SCALE))}
+PERIODS = ["interval", "month", "quarter"]
+NOT_IN_SAS = [*PERIODS, "long", "single", "decimal", "zoned", "ordered", "line\nbreak"]
 # What each format has no way to hold.
 LACKS = {
     "frame": [],
     "parquet": ["interval"],
+    "folder": ["interval"],
+    "feather": ["interval"],
+    "arrow": ["interval"],
+    "polars": PERIODS,
+    "duckdb": [*PERIODS, "category"],
+    "arff": ["ordered", "interval", "line\nbreak"],
+    "rds": [*PERIODS, "single", "decimal", "line\nbreak"],
+    "xpt": NOT_IN_SAS,
+    "sas7bdat": [*NOT_IN_SAS, "category", "scale", "duration"],
     "csv": ["ordered", "interval"],
     "xlsx": ["ordered", "interval", "long", "double", "single", "zoned", "month", "quarter"],
     "sav": ["interval", "long", "single", "decimal", "zoned", "month", "quarter", "line\nbreak"],
@@ -58,11 +72,46 @@ LACKS = {
 }
 
 
+def in_memory(form, frame):
+    table = pa.table(frame)
+    if form == "duckdb":
+        levels = "ENUM('z', 'a', 'y', 'b', 'x')"
+        query = f"SELECT * REPLACE (ordered::{levels} AS ordered) FROM t"
+        return duckdb.from_arrow(table).query("t", query)
+    if form == "polars":
+        enum = pl.col("ordered").cast(pl.String).cast(pl.Enum(list("zaybx")))
+        return pl.from_arrow(table).lazy().with_columns(enum)
+    return table if form == "arrow" else frame
+
+
+def as_arff(frame):
+    kinds = dict.fromkeys(("integer", "long", "double", "single", "decimal"), "numeric")
+    kinds |= {"category": "{e,d,c,b,a}", "date": "date", "moment": 'date "yyyy-MM-dd HH:mm:ss"'}
+    head = [f"@attribute {name} {kinds.get(name, 'string')}" for name in frame]
+    texts = frame.astype(object).assign(single=frame.single.astype(str)).map(lambda c: f'"{c}"')
+    rows = map(",".join, texts.where(frame.notna(), "?").to_numpy())
+    return "\n".join(["@relation t", *head, "@data", *rows])
+
+
 def written(form, folder):
     frame, path = FRAME.drop(columns=LACKS[form]), folder / f"t.{form}"
     codes = pd.Series(STEPS, dtype=float).mask(STEPS == 5)
+    if form in ("frame", "arrow", "polars", "duckdb"):
+        return in_memory(form, frame)
+    if form in ("rds", "sas7bdat"):
+        return ROOT / "tests" / "data" / "written" / path.name
     if form == "parquet":
         frame.to_parquet(path)
+    elif form == "folder":
+        frame.assign(part=frame.index // 7).to_parquet(path, partition_cols=["part"])
+    elif form == "feather":
+        frame.to_feather(path)
+    elif form == "arff":
+        path.write_text(as_arff(frame), "utf-8")
+    elif form == "xpt":
+        frame = frame.astype({"integer": float, "truth": float, "category": object})
+        frame = frame.assign(duration=frame.duration.dt.total_seconds())
+        pyreadstat.write_xport(frame, path, variable_format={"duration": "TIME8"})
     elif form == "csv":
         frame.to_csv(path, index=False)
     elif form == "xlsx":
@@ -82,7 +131,7 @@ def written(form, folder):
             variable_format={"duration": "TIME8", "time": "TIME8", "date": "DATE11"},
         )
     elif form == "dta":
-        frame = frame.astype({"integer": float, "truth": float, "category": "str"})
+        frame = frame.astype({"integer": float, "truth": float, "category": object})
         frame = frame.assign(month=frame.month.dt.start_time, quarter=frame.quarter.dt.start_time)
         frame = frame.assign(date=pd.to_datetime(frame.date), scale=codes)
         frame.fillna({"label": "", "category": ""}).rename(columns={"double": "_double"}).to_stata(
@@ -92,7 +141,7 @@ def written(form, folder):
             convert_dates={"month": "tm", "quarter": "tq", "date": "td"},
             value_labels={"scale": LABELLED["scale"]},
         )
-    return frame if form == "frame" else path
+    return path
 
 
 def conditions(data):
@@ -160,7 +209,9 @@ def test_queries_select_the_rows_or_refuse(form, tmp_path):
     data, refused = written(form, tmp_path), set()
     table, named = conditions(data)
     load = {"frame": lambda frame: frame, "parquet": pd.read_parquet}.get(form)
-    frame = load(data) if load else pd.read_csv(data, dtype={"long": "Int64"})
+    # The parser of pandas 2 loses the last digit of a double.
+    exactly = {"double": lambda text: float(text or "nan")}
+    frame = load(data) if load else pd.read_csv(data, dtype={"long": "Int64"}, converters=exactly)
     for condition, rows in named:
         rules = [Description((condition,), table.reading)]
         assert rules[0].covers(table.source).tolist() == rows.tolist()

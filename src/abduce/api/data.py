@@ -79,7 +79,7 @@ class ApplyResult(Shown, Application):
         marks = self.marks
         while set(marks) & set(self.source.frame):
             marks = marks.add_suffix("_new")
-        return pd.concat([self.source.frame, marks], axis=1)
+        return pd.concat([self.source.complete(), marks], axis=1)
 
     def save(self, path: str | Path) -> None:
         """Write `to_frame()` as CSV."""
@@ -105,7 +105,7 @@ def apply(result: Reported | str | Path, data: Frame | str | Path, **options: An
     else:
         saved, subgroups = read_result(Path(result), options)
     if isinstance(data, str | Path):
-        source = read_input(Path(data), options)[0]
+        source = read_input(Path(data), options, on_demand=True)[0]
         inputs = source.files + (() if own else (str(result),))
         return ApplyResult.showing(apply_subgroups(saved, subgroups, replace(source, files=inputs)))
     return ApplyResult.showing(apply_subgroups(saved, subgroups, data))

@@ -56,8 +56,8 @@ def know_pandas_types() -> None:
 
 
 def from_arrow(table: Any) -> pd.DataFrame:
-    columns = [_usable(cells) for cells in table.columns]
-    table = pa.table(columns, table.column_names, metadata=table.schema.metadata)
+    if columns := [_usable(cells) for cells in table.columns]:
+        table = pa.table(columns, table.column_names, metadata=table.schema.metadata)
     frame: pd.DataFrame = table.to_pandas(types_mapper=_pandas_type)
     # What pandas saved as a named index is a column to every other program.
     named = [level for level, name in enumerate(frame.index.names) if name is not None]

@@ -1,7 +1,7 @@
 """A table whose columns are read on demand, and of which rows can be taken or shuffled cheaply."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -34,6 +34,8 @@ class Source:
     date_orders: Mapping[str, str] = field(default_factory=dict)
     stored: Mapping[str, "pd.Series[Any]"] = field(default_factory=dict)  # the numbers behind dates
     labelled: bool = True  # whether its rows came with an index of their own
+    unread: frozenset[str] = frozenset()  # columns that are blank in the frame, and read on demand
+    fetch: Callable[[list[str]], pd.DataFrame] | None = None
 
     @classmethod
     def of(cls, data: "Frame | Source") -> "Source":
@@ -44,6 +46,18 @@ class Source:
     @property
     def is_context(self) -> bool:
         return "attribute" in self.kinds.values()
+
+    def cells(self, name: str) -> "pd.Series[Any]":
+        if self.fetch is None or name not in self.unread:
+            return self.frame[name]
+        return self.fetch([name])[name].set_axis(self.frame.index)
+
+    def complete(self) -> pd.DataFrame:
+        """The frame, with all its columns read."""
+        if self.fetch is None:
+            return self.frame
+        read = self.fetch(sorted(self.unread)).set_axis(self.frame.index)
+        return pd.concat([self.frame.drop(columns=list(read)), read], axis=1)[self.frame.columns]
 
     def place(self, row: int) -> str:
         if self.name is not None:
@@ -182,7 +196,7 @@ class Table:
     def whole(self, name: str) -> Column:
         """A column over all rows of the source."""
         if name not in self._whole:
-            cells = self.source.frame[name]
+            cells = self.source.cells(name)
             if self.source.kinds.get(name) == "attribute":
                 codes = cells.to_numpy(bool).view(np.int8)
                 self._whole[name] = Column(name, "attribute", codes, np.array([False, True]))

@@ -28,7 +28,7 @@ class Cells:
     @cached_property
     def given(self) -> "pd.Series[Any]":
         source = self.table.source
-        return source.marks.get(self.column.name, source.frame[self.column.name])
+        return source.marks.get(self.column.name, source.cells(self.column.name))
 
     @property
     def loaded(self) -> bool:

@@ -22,7 +22,7 @@ _MARKS = TRUTHS | dict.fromkeys("x\u00d7\u2713+", True) | dict.fromkeys(".-", Fa
 
 def as_context(table: Table, others: Collection[str]) -> Source:
     """Every column as an attribute. The first may name the objects; `others` may hold anything."""
-    frame, attributes = table.source.frame, {}
+    frame, attributes = table.source.complete(), {}
     for place, name in enumerate(table.names):
         column = read_column(frame[name], replace(table.rules(name), kind="nominal"))
         marks = [_MARKS.get(str(plain(value)).casefold()) for value in column.values]
@@ -42,7 +42,8 @@ def as_context(table: Table, others: Collection[str]) -> Source:
         {n: attributes.get(n, frame[n].array) for n in map(str, frame)}, index=frame.index
     )
     kinds: dict[str, Kind] = dict.fromkeys(attributes, "attribute")
-    return replace(table.source, frame=cells, kinds=kinds, marks={n: frame[n] for n in attributes})
+    given = {name: frame[name] for name in attributes}
+    return replace(table.source, frame=cells, kinds=kinds, marks=given, fetch=None)
 
 
 def attribute_extents(context: Context) -> Iterator[tuple[int, int, Mask]]:

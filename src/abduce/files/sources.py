@@ -9,7 +9,7 @@ from typing import Any
 
 from abduce.data.readers.formats import read_source
 from abduce.data.readers.text import read_text
-from abduce.data.table import Source
+from abduce.data.table import Source, header
 from abduce.errors import InputError
 from abduce.keywords import updated
 from abduce.options.groups import Options
@@ -55,10 +55,18 @@ def read_instance(path: Path, overrides: Mapping[str, Any]) -> tuple[Path, dict[
     return path.parent / data, given
 
 
-def read_input(path: Path, overrides: Mapping[str, Any]) -> tuple[Source, Options]:
+def read_input(
+    path: Path, overrides: Mapping[str, Any], on_demand: bool = False
+) -> tuple[Source, Options]:
+    """From Parquet, an excluded column is read only when it is used. `on_demand`, each one is."""
     started = time.perf_counter()
     data, given = read_instance(path, overrides) if path.suffix.lower() == ".toml" else (path, {})
     options = updated(overrides, updated(given))
-    source = read_source(data, options.file)
+    excluded = {name.casefold() for name in header(options.scaling.exclude)}
+
+    def wanted(name: str) -> bool:
+        return not on_demand and header([name])[0].casefold() not in excluded
+
+    source = read_source(data, options.file, wanted)
     files = tuple(dict.fromkeys((str(path), *source.files)))
     return replace(source, files=files, seconds=time.perf_counter() - started), options

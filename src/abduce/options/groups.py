@@ -51,7 +51,7 @@ class FileOptions:
     encoding: str | None = _option(NAME, None, "NAME",
         "the text encoding, if it is not UTF-8, UTF-16 or Windows-1252")
     sheet: str | None = _option(NAME, None, "NAME",
-        "the worksheet of an Excel file")
+        "the worksheet of a workbook, or the data frame in an R file")
     header: bool = _option(FLAG, True, "",
         "the first row holds cells, not names", since=2)
     context: bool = _option(FLAG, False, "",

@@ -1,4 +1,4 @@
-"""Workbooks and Parquet files."""
+"""Workbooks, and the errors of the libraries that read binary files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from abduce import limits
-from abduce.data.frames import from_arrow, know_pandas_types
 from abduce.data.readers.layout import LOOKED_AT, filled, find_head, named_source
 from abduce.data.table import Source
 from abduce.errors import InputError, listing, require, unknown
@@ -16,7 +15,8 @@ from abduce.errors import InputError, listing, require, unknown
 @contextmanager
 def reading(path: Path, what: str) -> Iterator[None]:
     try:
-        path.open("rb").close()
+        if not path.is_dir():
+            path.open("rb").close()
         yield
     except InputError:
         raise
@@ -46,12 +46,3 @@ def read_excel(path: Path, sheet: str | None, named: bool = True) -> Source:
     head = find_head(rows[:LOOKED_AT], cells.width, named)
     frame = pd.DataFrame(rows[head.rows :], columns=range(cells.width), dtype=object)
     return named_source(frame.mask(frame.eq("")), head)
-
-
-def read_parquet(path: Path) -> Source:
-    import pyarrow.parquet as parquet
-
-    know_pandas_types()
-    with reading(path, "Parquet"), parquet.ParquetFile(path) as file:
-        limits.check_shape(file.metadata.num_rows, len(file.schema_arrow))
-        return Source(from_arrow(file.read()))

@@ -126,7 +126,7 @@ def _is_spaced(text: str, separator: str) -> bool:
     return separator != "\t" and ' "' in text and bool(re.search(opening, text))
 
 
-def _as_table(rows: Iterator[list[str]], width: int) -> Any:
+def text_table(rows: Iterator[list[str]], width: int) -> Any:
     schema, batches = pa.schema({str(place): pa.string() for place in range(width)}), []
     while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
         columns = [[cell or None for cell in cells] for cells in zip(*batch, strict=True)]
@@ -171,7 +171,7 @@ def read_delimited(path: Path, encoding: str | None, named: bool = True) -> Sour
     start = records[head.rows - 1][1] if head.rows else 0
     table = None if _is_spaced(text, separator) else _even_rows(text[start:], separator, width)
     if table is None:
-        table = _as_table(_padded_rows(path, text, start, separator, width), width)
+        table = text_table(_padded_rows(path, text, start, separator, width), width)
     if '"' in text and text.count("\n", start) + (text[-1] != "\n") > table.num_rows:
         _check_quotes(path, table, separator, odd=text.count('"') % 2 == 1)
     frame = table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(range(width), axis=1)
