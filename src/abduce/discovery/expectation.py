@@ -29,7 +29,7 @@ _FOLDS, _FEWEST_FOLDS, _MOST_REPEATS = 10, 5, 3
 _SEARCH_EFFORT = 5_000_000
 # A lucky winner is also a stable one, so cross-validation errs the same way as the score does.
 # The variance grows by about this factor, and the optimism is known to about this share of itself.
-_LUCK, _DOUBT = 1.5, 0.45
+_LUCK, _DOUBT = 1.45, 0.3
 
 
 def _variance(weights: Floats, rows: Mask, problem: Problem) -> float:

@@ -99,8 +99,3 @@ class Outcome(Target):
             "Rejecting it shows that the target depends on them. It does not show that this "
             "subgroup is the true one, or that it scores as high on new rows.",
         )
-
-    @property
-    def permutes_by_default(self) -> bool:
-        """Permutations of numbers also reject where only their spread differs."""
-        return self.outcome.binary

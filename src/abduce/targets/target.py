@@ -187,8 +187,14 @@ class Target(ABC):
 
     @property
     def permutes_by_default(self) -> bool:
-        """Whether rejecting its null answers the question. If not, rows are held out."""
-        return self.null is not None
+        """Whether rejecting its null answers the question. If not, rows are held out.
+
+        With more than two values, permutations also reject where only the spread differs.
+        """
+        if self.null is None:
+            return False
+        values = self.response
+        return bool(np.isin(values, (values.min(), values.max())).all())
 
     @property
     def balanced_by(self) -> tuple[Floats, ...]:
