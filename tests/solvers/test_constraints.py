@@ -30,7 +30,7 @@ def drawn_constraint(kind, case, random):
     seen, rows = cases * frame.z1.notna().to_numpy(), random.choice(len(frame), 2, replace=False)
     conditions = [d.conditions[0][:3] for d in case.feasible if d.length == 1] or [None]
     condition = conditions[random.integers(len(conditions))]
-    text = condition and " ".join(map(str, condition))
+    text = condition and " ".join(str(part) for part in condition if part is not None)
     last = [name for name in frame if name.startswith("x")][-1]
     size, uses = abduce.size(), abduce.uses
     table = {

@@ -88,7 +88,7 @@ def test_a_light_row_among_a_hundred_thousand():
     frame = pd.DataFrame({"g": g, "y": y, "w": w})
     problem = abduce.Problem.from_table(frame, target="y", weights="w", quality="shift")
     result = abduce.solve(problem)
-    assert (result.status, result.best.description) == ("optimal", "g == 0")
+    assert (result.status, result.best.description) == ("optimal", "g <= 0")
     assert result.bound == pytest.approx(2.0001 - np.average(y, weights=w), rel=1e-9)
 
 
