@@ -4,12 +4,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import highspy
 import numpy as np
 
-from abduce.arrays import Floats
+from abduce.arrays import Floats, Mask
 from abduce.errors import InputError
 from abduce.kernels.clock import now
 from abduce.problem.solution import Status
@@ -40,12 +40,22 @@ class UnresolvedError(InputError):
     """Floating point supports neither "optimal" nor "infeasible"."""
 
 
+class Basis(NamedTuple):
+    """What is basic. HiGHS repairs one that does not quite fit its program."""
+
+    variables: Mask
+    rows: Mask
+
+
 @dataclass(frozen=True)
 class Run:
     stopped: Status | None
     values: Floats | None
     bound: float
     nodes: int = 0
+    # Of a linear program that was solved from a basis. A dual is the gain as its row's bound rises.
+    duals: Floats | None = None
+    basis: Basis | None = None
 
 
 def new_highs() -> Any:
@@ -149,6 +159,25 @@ def _watched(highs: Any, control: Control, unit: float, in_thread: bool) -> bool
     return True
 
 
+def _set_basis(highs: Any, basis: Basis) -> None:
+    kinds, own = highspy.HighsBasisStatus, highspy.HighsBasis()
+    statuses = kinds.kNonbasic, kinds.kBasic
+    own.col_status = [statuses[basic] for basic in basis.variables.tolist()]
+    own.row_status = [statuses[basic] for basic in basis.rows.tolist()]
+    own.alien = True
+    if highs.setBasis(own) == highspy.HighsStatus.kError:
+        raise failure("loading a basis")
+
+
+def _duals_and_basis(highs: Any, model: Scaled) -> tuple[Floats, Basis]:
+    variables, rows = len(model.lower), len(model.rows.lengths)
+    # Row r is listed as -1 - r.
+    listed, basic = highs.getBasicVariables()[1], np.zeros(variables + rows, bool)
+    basic[np.where(listed < 0, variables - 1 - listed, listed)] = True
+    duals = np.array(highs.getSolution().row_dual) * model.factors
+    return duals, Basis(basic[:variables], basic[variables:])
+
+
 def run(
     program: Matrix,
     control: Control,
@@ -157,10 +186,12 @@ def run(
     unit: float,
     relaxed: bool = False,
     precision: Precision = COARSE,
+    *,
+    basis: Basis | None = None,
 ) -> Run:
     """Solve until the bound is within `gap`. Progress shows the objective times `unit`.
 
-    If `relaxed`, no variable has to be whole.
+    If `relaxed`, no variable has to be whole. A linear program may start from a `basis`.
     """
     model = scaled(program, precision)
     small = len(program.lower) <= _SMALL and (model.mild or precision is not COARSE)
@@ -178,6 +209,8 @@ def run(
         solution = highspy.HighsSolution()
         solution.col_value = start / model.units
         highs.setSolution(solution)
+    if basis is not None:
+        _set_basis(highs, basis)
 
     if tiny:
         _start(highs)
@@ -192,6 +225,9 @@ def run(
     if status in _FINISHED:
         if small:
             _kept.highs = highs
-        return Run(None, values, info.objective_function_value if solved else -np.inf, nodes)
+        value = info.objective_function_value if solved else -np.inf
+        if solved and basis is not None:
+            return Run(None, values, value, nodes, *_duals_and_basis(highs, model))
+        return Run(None, values, value, nodes)
     bound = info.mip_dual_bound if model.integer.any() else np.inf
     return Run(control.stopped() or "time_limit", values, bound, nodes)

@@ -38,6 +38,7 @@ class Scaled(NamedTuple):
     integer: Mask
     units: Floats  # a variable is HiGHS's value times this
     mild: bool = False  # whether it needed no scaling
+    factors: Floats | float = 1.0  # HiGHS's row is the program's times this
 
 
 def _power_of_two(sizes: Floats) -> Floats:
@@ -124,6 +125,5 @@ def scaled(program: Matrix, precision: Precision) -> Scaled:
     kept = ~small & (values != 0)
     lengths = np.bincount(row[kept], minlength=count).astype(np.int32)
     rows = Rows(lengths, floors, ceilings, rows.variables[kept], values[kept])
-    return Scaled(
-        rows, lower, upper, integer, units, not rough.any() and sizes.max(initial=0) <= _MILD
-    )
+    mild = not rough.any() and sizes.max(initial=0) <= _MILD
+    return Scaled(rows, lower, upper, integer, units, mild, factor)
