@@ -3,6 +3,8 @@ from .api.audits import audit
 from .api.data import apply, inspect, sample_concepts
 from .api.estimators import MarkovClassifier, SubgroupClassifier, SubgroupRegressor
 from .api.models import export, to_pulp, to_pyomo
+from .api.rule_classifier import RuleSetClassifier
+from .api.rule_sets import RulesResult, rules
 from .api.solving import Result, read, solve
 from .discovery.prepare import dual_floors
 from .discovery.rasch import fit_rasch
@@ -34,6 +36,8 @@ __all__ = [
     "PathResult",
     "Problem",
     "Result",
+    "RuleSetClassifier",
+    "RulesResult",
     "Subgroup",
     "SubgroupClassifier",
     "SubgroupRegressor",
@@ -58,6 +62,7 @@ __all__ = [
     "read",
     "recall",
     "requires",
+    "rules",
     "sample_concepts",
     "score",
     "size",

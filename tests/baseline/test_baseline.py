@@ -114,7 +114,9 @@ def test_the_comparison_counts_risks_on_one_split():
     wrong = result.classifier.predict(held).positive != held.y
     assert result.test_risk == pytest.approx(wrong.mean()) == result.test_curve[-1]
     assert result.entries[0].balanced_risk == pytest.approx(wrong.groupby(held.y).mean().mean())
-    sampled, subset, concept, exact = result.entries
+    sampled, subset, ruled, concept, exact = result.entries
+    assert ruled.test_risk == pytest.approx((result.rules.covers(held) != held.y).mean())
+    assert ruled.empirical_risk == pytest.approx(result.rules.risk)
     assert (
         subset.empirical_risk == pytest.approx(sampled.empirical_risk) == result.empirical_curve[-1]
     )

@@ -101,14 +101,14 @@ def apply(result: Reported | str | Path, data: Frame | str | Path, **options: An
     own = isinstance(result, Reported)
     refuse_unused(options, "apply", reads_file=True)
     if isinstance(result, Reported):
-        saved, subgroups = from_record(result.to_dict(), options)
+        saved = from_record(result.to_dict(), options)
     else:
-        saved, subgroups = read_result(Path(result), options)
+        saved = read_result(Path(result), options)
     if isinstance(data, str | Path):
         source = read_input(Path(data), options, on_demand=True)[0]
         inputs = source.files + (() if own else (str(result),))
-        return ApplyResult.showing(apply_subgroups(saved, subgroups, replace(source, files=inputs)))
-    return ApplyResult.showing(apply_subgroups(saved, subgroups, data))
+        return ApplyResult.showing(apply_subgroups(saved, replace(source, files=inputs)))
+    return ApplyResult.showing(apply_subgroups(saved, data))
 
 
 @dataclass(frozen=True, eq=False)

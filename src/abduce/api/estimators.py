@@ -72,7 +72,8 @@ class _Base(BaseEstimator):  # type: ignore[misc]
         if not isinstance(self, ClassifierMixin):
             return values.astype(np.float64)
         check_classification_targets(values)
-        if (kind := type_of_target(values, input_name="y", raise_unknown=True)) != "binary":
+        kind = type_of_target(values, input_name="y", raise_unknown=True)
+        if kind != "binary" and not self.__sklearn_tags__().classifier_tags.multi_class:
             raise ValueError(
                 f"Only binary classification is supported. The type of the target is {kind}."
             )
@@ -124,6 +125,10 @@ class _Base(BaseEstimator):  # type: ignore[misc]
             # Merged rows would pass for few and heavy ones, on which a condition costs more.
             kept["price"] = float(price_of(whole, whole.linear))
         return whole, Problem.from_table(merged, **options | kept)
+
+
+class TableClassifier(ClassifierMixin, _Base):  # type: ignore[misc]
+    """A classifier of any number of classes, on a table as abduce reads it."""
 
 
 class _Binary(ClassifierMixin):  # type: ignore[misc]

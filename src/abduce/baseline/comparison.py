@@ -1,4 +1,4 @@
-"""The sampled classifier, the best sampled concept and the exact subgroup, on one split."""
+"""The sampled classifier and concept beside the exact rule set and subgroup, on one split."""
 
 from dataclasses import dataclass, replace
 
@@ -7,6 +7,8 @@ import numpy as np
 from abduce.arrays import Floats, Mask
 from abduce.baseline.learner import Classifier, labels_of, learn, risk_curve
 from abduce.baseline.minimal import smallest_set
+from abduce.discovery.rules.ruleset import RuleSet, first_of
+from abduce.discovery.rules.solve import best_rules
 from abduce.discovery.solve import discover
 from abduce.kernels.clock import now
 from abduce.problem.problem import Problem
@@ -38,6 +40,7 @@ class Comparison:
     smallest: Classifier
     smallest_proven: bool
     solution: Solution
+    rules: RuleSet
     entries: tuple[Entry, ...]
     empirical_curve: Floats  # the risk of the first 0, 1, 2 ... hypotheses
     test_curve: Floats
@@ -83,7 +86,9 @@ def side_by_side(problem: Problem, control: Control) -> Comparison:
     sampling, started = now() - started, now()
     smallest, proven = smallest_set(classifier, control.part(0.5))
     covering = now() - started
-    solution = discover(training, control)
+    solution = discover(training, control.part(0.7))
+    rules = best_rules(training.varied(balanced=False, pure=False), control, forecast=False)
+    ruled = first_of([rule.rule.mask(held.table) for rule in rules.subgroups], held.rows) >= 0
     fits, few = classifier.fits(held.table), smallest.fits(held.table)
     intent = classifier.best_concept
     entries = [
@@ -97,19 +102,22 @@ def side_by_side(problem: Problem, control: Control) -> Comparison:
         entry(
             "its smallest subset", smallest.training_fits >= 0, few >= 0, len(smallest), covering
         ),
+        entry("rule set", rules.mask, ruled, len(rules.subgroups), rules.seconds),
         single("best sampled concept", Subgroup(training, intent, intent, 0, 0), sampling),
     ]
     if solution.best is not None:
         entries.append(single("exact subgroup", solution.best, solution.seconds))
+    stopped = None if rules.status == "optimal" else rules.status
     return Comparison(
         problem,
         classifier,
         smallest,
         proven,
         solution,
+        rules,
         tuple(entries),
         risk_curve(classifier.training_fits, *labels_of(training), len(classifier)),
         risk_curve(fits, *labels_of(held), len(classifier)),
-        classifier.stopped or solution.status,
+        classifier.stopped or (None if rules.rationed else stopped) or solution.status,
         now() - began,
     )

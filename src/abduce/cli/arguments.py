@@ -44,6 +44,11 @@ COMMANDS = {
             "survey.csv --target vote --positive Dole --holdout 0.5 --bootstraps 20",
         ),
     ),
+    "rules": Command(
+        "find the set of rules with the fewest errors, and prove it",
+        "rules",
+        ("survey.csv --target vote --positive Dole", "survey.toml --budget 2 --balanced"),
+    ),
     "baseline": Command(
         "the Markov-chain classifier beside the exact subgroup",
         "compare",

@@ -16,10 +16,11 @@ from abduce.fca.scales.catalogue import condition_class
 from abduce.files.sources import check_format
 from abduce.keywords import updated
 from abduce.options.groups import DECLARED, Options
-from abduce.problem.application import Frozen
+from abduce.problem.application import Frozen, Saved
 from abduce.problem.roles import reading_of
 
 FIRST_FORMAT, RESULT_FORMAT = 1, 2
+RULE_SET = "rule set"
 
 _Value = bool | int | str | Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 
@@ -53,6 +54,7 @@ class _Result(_Stamped):
 
     options: dict[str, Any]
     subgroups: list[_Subgroup]
+    kind: str | None = None
 
 
 def condition_record(condition: Condition) -> dict[str, Any]:
@@ -68,9 +70,7 @@ def format_of(options: Options, conditions: Iterable[Condition] = ()) -> int:
     return max([2 if newer else FIRST_FORMAT, *given, *(own.since for own in conditions)])
 
 
-def from_record(
-    record: dict[str, Any], overrides: dict[str, Any]
-) -> tuple[Options, tuple[Frozen, ...]]:
+def from_record(record: dict[str, Any], overrides: dict[str, Any]) -> Saved:
     """The options and subgroups of a result. Further missing-value codes add to its own."""
     result = convert(record, _Result)
     saved = updated(result.options)
@@ -82,10 +82,10 @@ def from_record(
         rule = Description(tuple(condition.read() for condition in own.conditions), reading)
         variant = updated({"positive": own.positive, "direction": own.direction}).question
         subgroups.append(Frozen(rule, variant.positive, variant.direction))
-    return options, tuple(subgroups)
+    return Saved(options, tuple(subgroups), result.kind == RULE_SET)
 
 
-def read_result(path: Path, overrides: dict[str, Any]) -> tuple[Options, tuple[Frozen, ...]]:
+def read_result(path: Path, overrides: dict[str, Any]) -> Saved:
     text = read_text(path)
     try:
         record = json.loads(text)

@@ -266,6 +266,18 @@ class ComparisonOptions:
 
     test_share: float = _option(SHARE, 0.5, "SHARE",
         "the share of rows kept for the test risk (default: 0.5)")
+
+
+@dataclass(frozen=True)
+class RuleOptions:
+    """the rule set"""
+
+    budget: int | None = _option(whole(1, 1000), None, "N",
+        "the most conditions in all rules together (default: chosen from the data)", since=2)
+    balanced: bool = _option(FLAG, False, "",
+        "weigh both classes alike", since=2)
+    pure: bool = _option(FLAG, False, "",
+        "allow no counter-example in any rule", since=2)
 # fmt: on
 
 
@@ -284,6 +296,7 @@ class Options:
     test: TestOptions = field(default_factory=TestOptions)
     learner: LearnerOptions = field(default_factory=LearnerOptions)
     comparison: ComparisonOptions = field(default_factory=ComparisonOptions)
+    rules: RuleOptions = field(default_factory=RuleOptions)
 
     def __getitem__(self, name: str) -> Any:
         return getattr(getattr(self, DECLARED[name].group), name)
@@ -385,12 +398,21 @@ def named(*groups: str) -> tuple[str, ...]:
 _DATA = named("question", "regularization", "scaling", "cells")
 _PROBLEM = named("question", "subgroup", "regularization", "scaling", "cells")
 _SOLVE = _PROBLEM + named("solver")
+# What every rule of a set must meet, and how the set is searched for.
+_RULES = (
+    *("target", "positive", "direction", "weights", "strata", "unit"),
+    *("max_conditions", "min_size", "constraints", "require", "forbid"),
+    *("co_outcomes", "reverse", "ivanov", "ivanov_sum"),
+    *named("scaling", "cells"),
+    *("time_limit", "threads", "seed"),
+)
 # The options that each function uses. Those that also read a file take that group too.
 USES = {
     "solve": _SOLVE,
     "path": named("path") + tuple(name for name in _SOLVE if name != "price"),
     "test": named("test") + _SOLVE,
-    "compare": named("learner", "comparison") + _SOLVE,
+    "rules": named("rules") + _RULES,
+    "compare": (*named("learner", "comparison"), "budget", *_SOLVE),
     "induce": (*named("learner"), *_DATA, "time_limit", "threads", "seed", "scheduler"),
     "inspect": _PROBLEM,
     "sample_concepts": _DATA,

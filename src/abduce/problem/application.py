@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from abduce.arrays import Mask
+from abduce.arrays import Floats, Mask
 from abduce.data.frames import Frame
 from abduce.data.table import Reading, Source, Table
 from abduce.fca.conditions import Description
 from abduce.fca.cross import as_context
 from abduce.options.groups import Options, QuestionOptions
-from abduce.problem.roles import cast_columns, roles, with_column_names
+from abduce.problem.roles import cast_columns, reading_of, roles, with_column_names
 from abduce.problem.solution import share
 from abduce.targets.catalogue import asked_for, target_columns, target_of, usable_rows
 from abduce.targets.figures import Figures
@@ -27,6 +27,32 @@ class Frozen:
     direction: str
 
 
+@dataclass(frozen=True)
+class Saved:
+    """As much of a result as other tables need."""
+
+    options: Options
+    subgroups: tuple[Frozen, ...]
+    rule_set: bool = False  # whether the subgroups are rules, which predict together
+
+
+@dataclass(frozen=True)
+class Hits:
+    """Some rows as a prediction of a 0/1 target. All are shares, by case weight."""
+
+    precision: float | None
+    recall: float | None
+    risk: float | None
+
+    @classmethod
+    def of(cls, rows: Mask, labels: Mask, cases: Floats) -> "Hits":
+        def among(part: Mask, whole: Mask) -> float | None:
+            return float(cases @ (part & whole) / total) if (total := cases @ whole) else None
+
+        everyone = np.ones(len(rows), bool)
+        return cls(among(labels, rows), among(rows, labels), among(rows != labels, everyone))
+
+
 @dataclass(frozen=True, eq=False)
 class Coverage:
     description: str
@@ -36,6 +62,7 @@ class Coverage:
     outside: float | None = None
     effects: tuple[float | None, float | None] | None = None
     figures: Figures | None = None
+    hits: Hits | None = None
 
     @property
     def size(self) -> int:
@@ -47,12 +74,14 @@ class Application:
     source: Source
     subgroups: tuple[Coverage, ...]
     notes: tuple[str, ...] = ()
+    whole: Coverage | None = None  # of a rule set
 
     @property
     def marks(self) -> pd.DataFrame:
-        """A true-or-false column for each subgroup."""
+        """A true-or-false column for each subgroup, and one for a rule set as a whole."""
         several = len(self.subgroups) > 1
         marks = {"in_subgroup" + f"_{n}" * several: s.rows for n, s in enumerate(self.subgroups, 1)}
+        marks |= {} if self.whole is None else {"in_rule_set": self.whole.rows}
         return pd.DataFrame(marks, index=self.source.frame.index)
 
 
@@ -73,7 +102,7 @@ def _scored(table: Table, options: Options, frozen: Frozen, rows: Mask) -> Cover
         check_codes(table.whole(question.target), "target", table.reading.nominal)
     own = replace(question, positive=frozen.positive, direction=frozen.direction, each_class=False)
     target = target_of(table.take(np.flatnonzero(usable)), own, _covariates(table, options))
-    rows = rows[usable]
+    rows, labels = rows[usable], target.labels
     return replace(
         coverage,
         score=share(target.weights, rows) if target.weights.mass else None,
@@ -81,6 +110,7 @@ def _scored(table: Table, options: Options, frozen: Frozen, rows: Mask) -> Cover
         outside=target.means.of(~rows),
         effects=target.effects(rows),
         figures=target.figures(rows),
+        hits=None if labels is None else Hits.of(rows, labels, target.design.cases.floats()),
     )
 
 
@@ -102,20 +132,24 @@ def _question_on(table: Table, saved: QuestionOptions) -> tuple[QuestionOptions 
     return with_column_names(Options(saved).changed(**absent), table).question, notes
 
 
-def apply_subgroups(
-    options: Options, subgroups: tuple[Frozen, ...], data: Frame | Source
-) -> Application:
-    table = Table(data, Reading())
+def apply_subgroups(saved: Saved, data: Frame | Source) -> Application:
+    options, table = saved.options, Table(data, Reading())
     others = [table.resolve(name) for name in roles(options) if table.has(name)]
     crossed = options.file.context and not table.source.is_context
     source = as_context(table, others) if crossed else table.source
     question, notes = _question_on(table, options.question)
-    found = []
-    for frozen in subgroups:
-        rows = frozen.rule.mask(frozen.rule.read(source))
+
+    def coverage(frozen: Frozen, rows: Mask) -> Coverage:
         if question is None:
-            found.append(Coverage(str(frozen.rule), rows))
-        else:
-            own = replace(options, question=question)
-            found.append(_scored(Table(source, frozen.rule.reading), own, frozen, rows))
-    return Application(source, tuple(found), tuple(notes))
+            return Coverage(str(frozen.rule), rows)
+        own = replace(options, question=question)
+        return _scored(Table(source, frozen.rule.reading), own, frozen, rows)
+
+    found = tuple(coverage(own, own.rule.mask(own.rule.read(source))) for own in saved.subgroups)
+    if not saved.rule_set:
+        return Application(source, found, tuple(notes))
+    rows = np.any([np.zeros(table.rows, bool), *(own.rows for own in found)], axis=0)
+    asked = options.question
+    plain = Frozen(Description((), reading_of(options)), asked.positive, asked.direction)
+    whole = coverage(saved.subgroups[0] if found else plain, rows)
+    return Application(source, found, tuple(notes), replace(whole, description="any of the rules"))

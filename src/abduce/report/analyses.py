@@ -17,6 +17,7 @@ from abduce.problem.inspection import ColumnSummary, Inspection
 from abduce.report.blocks import Block, Grid, Text, counted, number, percent
 from abduce.report.figures import figure_blocks
 from abduce.report.findings import findings, p_words, rough, table_blocks
+from abduce.report.rules import rule_list, rules_proof
 from abduce.report.solutions import (
     STOPS,
     data_notes,
@@ -228,6 +229,9 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
             yield Text(f"{entry.name.capitalize()}:", "heading")
             yield Text(entry.description, "description")
     yield Text(proof(comparison.solution))
+    if comparison.rules.conditions:
+        yield from rule_list(comparison.rules)
+    yield Text(rules_proof(comparison.rules))
 
 
 def _values(column: ColumnSummary) -> str:
@@ -266,12 +270,14 @@ def application_blocks(application: Application) -> Iterator[Block]:
     total = len(application.source.frame)
     if not application.subgroups:
         yield Text("The saved result has no subgroup.")
-    for subgroup in application.subgroups:
+    for subgroup in filter(None, (*application.subgroups, application.whole)):
         yield Text(subgroup.description, "description")
         facts = [
             ("rows", f"{subgroup.size:,} of {total:,} ({percent(subgroup.size / max(1, total))})")
         ]
         facts += [] if subgroup.score is None else [("score", number(subgroup.score))]
+        if subgroup is application.whole and subgroup.hits:
+            facts += [(name, percent(value)) for name, value in vars(subgroup.hits).items()]
         yield Grid((), facts, "<<")
         yield from figure_blocks(subgroup.figures) if subgroup.figures else ()
     yield from (Text(f"Note: {note}", "note") for note in application.notes)

@@ -15,7 +15,7 @@ from abduce import __version__
 from abduce.errors import require
 from abduce.inference.verdict import Verdict
 from abduce.problem.problem import Problem
-from abduce.problem.solution import Solution
+from abduce.problem.solution import Solution, Subgroup
 from abduce.report import plots
 from abduce.report.blocks import Block, Grid, render
 from abduce.report.curves import curve_plots
@@ -26,15 +26,19 @@ Plot = Callable[..., Any]
 _MOST_TABLES, _MOST_CONDITION_PLOTS = 6, 12
 
 
+def condition_plots(subgroups: Iterable[Subgroup]) -> Iterator[Plot]:
+    # A condition that several subgroups share is drawn once.
+    places = {c: (s, place) for s in subgroups for place, c in enumerate(s.conditions)}
+    for subgroup, place in list(places.values())[:_MOST_CONDITION_PLOTS]:
+        yield partial(plots.condition, subgroup, place)
+
+
 def solution_plots(result: Solution | Verdict) -> Iterator[Plot]:
     solution = result if isinstance(result, Solution) else result.solution
     described = [place for place, own in enumerate(solution.subgroups) if own.conditions]
     yield from (partial(plots.intervals, result, place) for place in described[:_MOST_TABLES])
     yield from curve_plots(solution)
-    # A condition that several subgroups share is drawn once.
-    places = {c: (s, place) for s in solution.subgroups for place, c in enumerate(s.conditions)}
-    for subgroup, place in list(places.values())[:_MOST_CONDITION_PLOTS]:
-        yield partial(plots.condition, subgroup, place)
+    yield from condition_plots(solution.subgroups)
     if solution.subgroups:
         yield partial(plots.roc, solution)
     if solution.fits and solution.fits[0].tuning is not None:

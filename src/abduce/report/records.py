@@ -13,7 +13,7 @@ from abduce.discovery.prepare import Fit
 from abduce.files.saved import FIRST_FORMAT, condition_record, format_of
 from abduce.inference.holdout import HoldoutTest
 from abduce.inference.permutation import PermutationTest
-from abduce.problem.application import Application
+from abduce.problem.application import Application, Coverage
 from abduce.problem.inspection import Inspection
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
@@ -127,7 +127,7 @@ def _fit_record(fit: Fit) -> Record:
     return record
 
 
-def _about(problem: Problem, status: str, seconds: float, found: Iterable[Subgroup]) -> Record:
+def about(problem: Problem, status: str, seconds: float, found: Iterable[Subgroup]) -> Record:
     return {
         "format": format_of(problem.options, (own for s in found for own in s.conditions)),
         "version": __version__,
@@ -142,7 +142,7 @@ def _about(problem: Problem, status: str, seconds: float, found: Iterable[Subgro
 
 
 def solution_record(solution: Solution) -> Record:
-    record = _about(solution.problem, solution.status, solution.seconds, solution.subgroups) | {
+    record = about(solution.problem, solution.status, solution.seconds, solution.subgroups) | {
         "solver": solution.solver,
         "score": solution.score,
         "bound": solution.bound,
@@ -172,7 +172,7 @@ def point_figures(path: TradeOff) -> list[Record]:
 
 def path_record(path: TradeOff) -> Record:
     subgroups = [point.subgroup for point in path.points if point.subgroup]
-    return _about(path.problem, path.status, path.seconds, subgroups) | {
+    return about(path.problem, path.status, path.seconds, subgroups) | {
         "over": path.over,
         "complete": path.complete,
         "co_outcome": path.co_outcome,
@@ -190,7 +190,7 @@ def _test_record(test: PermutationTest | HoldoutTest) -> Record:
 
 
 def verdict_record(verdict: "Verdict") -> Record:
-    record = solution_record(verdict.solution) | _about(
+    record = solution_record(verdict.solution) | about(
         verdict.problem, verdict.status, verdict.seconds, verdict.solution.subgroups
     )
     record |= {"p_value": verdict.p_value, "test": _test_record(verdict.test)}
@@ -208,12 +208,16 @@ def comparison_record(comparison: "Comparison") -> Record:
     found = comparison.solution.subgroups
     return (
         solution_record(comparison.solution)
-        | _about(comparison.problem, comparison.status, comparison.seconds, found)
+        | about(comparison.problem, comparison.status, comparison.seconds, found)
         | {
             "empirical_risk": comparison.empirical_risk,
             "test_risk": comparison.test_risk,
             "attempts": comparison.classifier.attempts,
             "predictors": [asdict(entry) for entry in comparison.entries],
+            "rule_set": {
+                name: getattr(comparison.rules, name)
+                for name in ("status", "description", "loss", "bound", "budget")
+            },
             "smallest_subset": [str(smallest.hypothesis(place)) for place in range(len(smallest))],
             "curve": {
                 "empirical_risk": comparison.empirical_curve,
@@ -237,14 +241,15 @@ def inspection_record(inspection: Inspection) -> Record:
 
 def application_record(application: Application) -> Record:
     names = ("description", "size", "score", "inside", "outside", "effects")
-    subgroups = [
-        {name: getattr(subgroup, name) for name in names}
-        | {"covered": (np.flatnonzero(subgroup.rows) + 1).tolist()}
-        for subgroup in application.subgroups
-    ]
+
+    def record(coverage: Coverage) -> Record:
+        covered = (np.flatnonzero(coverage.rows) + 1).tolist()
+        return {name: getattr(coverage, name) for name in names} | {"covered": covered}
+
+    whole = application.whole
     return {
         "format": FIRST_FORMAT,
         "rows": len(application.source.frame),
         "notes": application.notes,
-        "subgroups": subgroups,
-    }
+        "subgroups": [record(subgroup) for subgroup in application.subgroups],
+    } | ({"rule_set": record(whole) | (asdict(whole.hits) if whole.hits else {})} if whole else {})
