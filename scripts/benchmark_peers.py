@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
-from measure import ROOT, show, steady, warm_up
+from measure import ONE_THREAD, ROOT, interpreter, show, steady, warm_up
 
 import abduce
 
@@ -28,18 +28,6 @@ PEERS = [
     "optikon:intervals",
     "pysubdisc",
 ]
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
-
-
-def interpreter(folder, package):
-    python = folder / package / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", folder / package], check=True)
-        # pysubgroup's Apriori is faster where numba is installed.
-        subprocess.run(
-            [python, "-m", "pip", "install", "-q", package, "pandas", "numba"], check=True
-        )
-    return python
 
 
 @dataclass
@@ -98,7 +86,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         races = [start_race(path, folder, arguments.limit) for path in paths]
         for peer in PEERS:
-            python = interpreter(arguments.environments, peer.partition(":")[0])
+            # pysubgroup's Apriori is faster where numba is installed.
+            python = interpreter(arguments.environments, peer.partition(":")[0], "numba")
             jobs = [str(part) for race in races for part in (race.table, race.seconds)]
             command = [python, ROOT / "scripts" / "peer_runner.py", peer, *jobs]
             subprocess.run(

@@ -14,6 +14,18 @@ import pandas as pd
 import abduce
 
 ROOT = Path(__file__).parents[1]
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+
+
+def interpreter(folder, package, *others):
+    """The Python of an environment that is named after a peer, and holds it."""
+    python = folder / package / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder / package], check=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", package, "pandas", *others], check=True
+        )
+    return python
 
 
 def timed(function, *arguments, **options):
