@@ -1,6 +1,8 @@
 """The `abduce` command."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -87,7 +89,15 @@ def _run(argv: list[str] | None) -> int:
     return EXIT[getattr(result, "status", "optimal")]
 
 
+def _spare_the_collector() -> None:
+    """For a process of the command's own. Nearly all of its objects live until it ends."""
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+
+
 def main(argv: list[str] | None = None) -> int:
+    if argv is None:
+        _spare_the_collector()
     # A stream that the caller has closed is None.
     sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     logging.basicConfig(format="%(message)s")

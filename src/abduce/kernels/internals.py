@@ -13,12 +13,14 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
+from llvmlite import binding as llvm
 from numba.core import caching, codegen, compiler, event, serialize, types
 
 from abduce.kernels import child, store
 from abduce.kernels.fingerprint import fingerprint
 
 _ALWAYS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_LAYOUT = 2  # of a cached file
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 Signature = tuple[Any, ...]
@@ -79,6 +81,13 @@ def _fields(kind: Any) -> Any:
     return own, [_fields(member) for member in kind]
 
 
+def _foreign_symbols(library: Any) -> list[str]:
+    """What its machine code takes from the process."""
+    module = library._final_module
+    used = (*module.functions, *module.global_variables)
+    return [own.name for own in used if own.is_declaration and not own.name.startswith("llvm.")]
+
+
 class _Cache(caching.NullCache):  # type: ignore[misc]
     """In place of numba's own, which watches one file alone and needs a folder to write to.
 
@@ -97,19 +106,23 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         return f"{self.source.stem}.{self.function.__name__}.{digest}.nbc"
 
     def _seal(self, signature: Signature, payload: bytes) -> bytes:
-        setting = repr((numba.__version__, self._name(signature), _fields(signature)))
+        setting = repr((numba.__version__, _LAYOUT, self._name(signature), _fields(signature)))
         code = fingerprint(self.dispatcher, inlined)
         return hashlib.sha256(setting.encode() + code + payload).digest()
 
     def sealed(self, signature: Signature, result: Any) -> bytes:
-        payload: bytes = serialize.dumps(result._reduce())
+        payload: bytes = serialize.dumps((_foreign_symbols(result.library), result._reduce()))
         return self._seal(signature, payload) + payload
 
     def _opened(self, signature: Signature, content: bytes) -> Any:
         seal, payload = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
         if seal != self._seal(signature, payload):
             return None
-        return compiler.CompileResult._rebuild(self.dispatcher.targetctx, *pickle.loads(payload))
+        symbols, parts = pickle.loads(payload)
+        # Loading numba's registries takes a third of a small solve, for symbols that few need.
+        if not all(map(llvm.address_of_symbol, symbols)):
+            self.dispatcher.targetctx.refresh()
+        return compiler.CompileResult._rebuild(self.dispatcher.targetctx, *parts)
 
     def _from_child(self, signature: Signature) -> Any:
         request = pickle.dumps((self.function.__module__, self.function.__name__, signature))
@@ -121,7 +134,6 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Signature, context: Any) -> Any:
         """The compiled kernel, or None for numba to compile it."""
-        context.refresh()
         for content in store.read(self.source, self._name(signature)):
             if result := self._opened(signature, content):
                 return result
