@@ -118,6 +118,16 @@ def _scales() -> list[dict[str, int]]:
     return scales
 
 
+@cache
+def _wordings() -> frozenset[str]:
+    return frozenset(wording for scale in _scales() for wording in scale)
+
+
+def is_step(label: str) -> bool:
+    """Whether a label is on any scale."""
+    return _wording(label) in _wordings()
+
+
 def scale_order(labels: Sequence[str]) -> list[str] | None:
     """The labels from low to high, if all are different steps of one scale."""
     wordings = {label: _wording(label) for label in labels}

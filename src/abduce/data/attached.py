@@ -55,7 +55,7 @@ def _several(given: Any, source: Source) -> Iterator[Any]:
 
 class _Attaching:
     def __init__(self, source: Source) -> None:
-        self.source, self.names = source, header(source.frame.columns)
+        self.source, self.names = source, header(source.frame.columns.tolist())
         self.added: dict[str, Any] = {}
         self.origins: list[str] = []
 

@@ -6,27 +6,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.arrays import ArrowExtensionArray
 
 from abduce.data.column import Column, plain, smallest_codes
 from abduce.data.labels import as_number
 from abduce.data.levels import as_ordinal, on_scale, with_value_labels
 from abduce.data.rules import ColumnReading
-from abduce.data.typed import encoded, ranked, read_objects, read_typed
+from abduce.data.typed import encoded, ranked, ranked_cells, read_objects, read_typed
 from abduce.data.words import plain_numbers, read_words
 from abduce.errors import InputError
 
 __all__ = ["ColumnReading", "plain", "read_column"]
 
+_TEXTS = (pa.string(), pa.large_string())
+
 
 def _read_array(cells: "pd.Series[Any]", rules: ColumnReading) -> Column:
     try:
-        array = pa.array(cells, from_pandas=True)
-        array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        own = cells.array
+        array = own.__arrow_array__() if isinstance(own, ArrowExtensionArray) else pa.array(cells)
+        if isinstance(array, pa.ChunkedArray):
+            array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
         if pa.types.is_dictionary(array.type):
             return _read_categories(array.to_pandas(), rules)
         if column := read_typed(rules.name, array):
             return column
-        texts = array if pa.types.is_string(array.type) else array.cast(pa.large_string())
+        texts = array if array.type in _TEXTS else array.cast(pa.large_string())
     except (pa.ArrowException, UnicodeError):
         raise InputError(
             f"Column {rules.name!r} holds cells of the type {cells.dtype}, which are no numbers, "
@@ -73,6 +78,9 @@ def _read_mixed(cells: "pd.Series[Any]", rules: ColumnReading) -> Column:
 def _read_cells(cells: "pd.Series[Any]", rules: ColumnReading) -> Column:
     if rules.numbers and rules.stored is not None:
         cells = cells.map(rules.stored)
+    dtype = cells.dtype
+    if isinstance(dtype, np.dtype) and dtype.isnative and (dtype.kind in "iu" or dtype.char == "d"):
+        return ranked_cells(rules.name, "numeric", cells.to_numpy())
     if isinstance(cells.dtype, pd.SparseDtype):
         cells = pd.Series(cells.to_numpy())
     if cells.dtype == object and pd.api.types.infer_dtype(cells) == "period":
@@ -106,7 +114,8 @@ def _without_codes(column: Column, rules: ColumnReading) -> Column:
 
 def read_column(cells: "pd.Series[Any]", rules: ColumnReading) -> Column:
     kind = rules.kind or rules.declared
-    column = _without_codes(_read_cells(cells, replace(rules, kind=kind)), rules)
+    declared = rules if kind == rules.kind else replace(rules, kind=kind)
+    column = _without_codes(_read_cells(cells, declared), rules)
     if rules.numbers:
         column = replace(column, duration=False)
     if rules.labels:

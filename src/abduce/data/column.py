@@ -52,7 +52,7 @@ class Column:
 
     def spread(self, per_value: NDArray[Any], missing: Any) -> NDArray[Any]:
         """One entry for each row, from one entry for each value."""
-        return np.take(np.append(per_value, missing), self.codes)
+        return np.append(per_value, missing).take(self.codes)
 
     def numbers(self) -> Floats:
         """Each row's number, or its rank in a column of labels; NaN where it is missing."""
@@ -66,10 +66,11 @@ class Column:
 
     def recoded(self, kind: Kind, values: NDArray[Any], kept: Mask, sort: bool = True) -> "Column":
         """With new values for the kept ones, merging those that are equal. The rest are missing."""
-        codes = np.full(len(kept), -1)
-        codes[kept], distinct = pd.factorize(values, sort=sort)
-        spread = self.spread(smallest_codes(codes), np.int8(-1))
-        return replace(self, kind=kind, codes=spread, values=np.asarray(distinct))
+        places, distinct = sorted_places(values) if sort else pd.factorize(values)
+        # A missing cell's -1 picks the last entry.
+        codes = np.full(len(kept) + 1, -1, code_type(len(distinct)))
+        codes[:-1][kept] = places
+        return replace(self, kind=kind, codes=codes.take(self.codes), values=np.asarray(distinct))
 
     def as_labels(self) -> "Column":
         """The same cells, without an order."""
@@ -87,9 +88,27 @@ class Column:
         return replace(self, codes=codes, values=self.values[held])
 
 
+def sorted_places(cells: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each cell's place among the distinct values, and these in ascending order.
+
+    Unlike np.unique, it makes no copy of the cells and no places of 64 bits.
+    """
+    order = cells.argsort()
+    rising, first = cells[order], np.ones(len(cells), bool)
+    first[1:] = rising[1:] != rising[:-1]
+    values = rising[first]
+    places = np.empty(len(cells), code_type(len(values)))
+    places[order] = first.cumsum(dtype=places.dtype) - 1
+    return places, values
+
+
 def smallest_codes(codes: NDArray[Any]) -> NDArray[np.signedinteger[Any]]:
     """The codes in the smallest signed type, which matters on tables of millions of rows."""
-    return codes.astype(np.min_scalar_type(-int(codes.max(initial=0)) - 2), copy=False)
+    return codes.astype(code_type(int(codes.max(initial=0))), copy=False)
+
+
+def code_type(largest: int) -> np.dtype[Any]:
+    return np.min_scalar_type(-largest - 2)
 
 
 def plain(value: Any) -> Any:

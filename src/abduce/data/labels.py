@@ -8,6 +8,7 @@ TRUTHS = {"yes": True, "y": True, "true": True, "t": True, "1": True, "1.0": Tru
 TRUTHS |= {"no": False, "n": False, "false": False, "f": False, "0": False, "0.0": False}
 
 BLANK = r"|n/?a|nan|<na>|#(?:n/a|div/0!|value!|ref!|num!|null!|name\?)"
+_BLANK = re.compile(BLANK, re.IGNORECASE)
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width letters and digits
 
 
@@ -17,7 +18,8 @@ def tidy(label: Any) -> str:
 
 def same_word(label: Any) -> str:
     """Equal for spellings of one word. Short codes keep their case: Aa and aa are genotypes."""
-    text = tidy(label).translate(NARROW)
+    text = tidy(label)
+    text = text if text.isascii() else text.translate(NARROW)
     text = text.removesuffix(".") if text[-2:-1].isalpha() else text
     folded = text.casefold()
     return folded if len(text) > 2 or folded in TRUTHS or folded in ("m", "ja") else text
@@ -37,7 +39,7 @@ def shared_name(label: Any) -> Any:
 
 def is_blank(label: Any) -> bool:
     """Whether a label is one that text files use for a missing cell."""
-    return isinstance(label, str) and bool(re.fullmatch(BLANK, label, re.IGNORECASE))
+    return isinstance(label, str) and bool(_BLANK.fullmatch(label))
 
 
 def as_number(label: Any) -> int | float | None:

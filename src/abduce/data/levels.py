@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from abduce.data.answers import is_no_answer, scale_order
+from abduce.data.answers import is_no_answer, is_step, scale_order
 from abduce.data.column import Column, plain, smallest_codes
 from abduce.data.labels import find, natural_key, same_word, tidy, with_code
 from abduce.data.orders import stated_order
@@ -58,6 +58,8 @@ def _answers(column: Column) -> list[str]:
 def on_scale(column: Column) -> Column:
     """The column as ordinal if its labels are those of an answer scale; else as it is."""
     if len(column.values) not in _SCALE_STEPS or not isinstance(column.values[0], str):
+        return column
+    if not all(is_step(label) or is_no_answer(label) for label in column.values):
         return column
     answers = _answers(column)
     if len(answers) not in _SCALE_STEPS or not (order := scale_order(answers)):

@@ -81,6 +81,8 @@ def suspect_codes(column: Column) -> list[Any]:
     if column.type != "numeric":
         return []
     values = column.values
+    if not len(values) or (values[0] >= 0 and values[-1] not in _HIGH_CODES):
+        return []
     low = [value for value in values[:12].tolist() if value < 0]
     # A scale such as -3 ... 3 runs through zero without a gap.
     scale = low == list(range(-len(low), 0)) and 0 in values[:13] and len(values) > 2 * len(low)

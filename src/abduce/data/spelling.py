@@ -222,6 +222,15 @@ def durations(texts: Texts) -> Parsed:
     return Parsed(read, np.round(days * 86400 + sign * (hours * 3600 + minutes * 60 + seconds), 6))
 
 
+_NUMERAL = re.compile(r"\d|^[-+]?inf(?:inity)?$")
+_NO_VALUE = re.compile(rf"(?s)[a-z][0-9]+$|.*[<>=_]|(?!.*(?:{_MONTH}|day|inf|:)).*[a-z]{{4}}")
+
+
+def may_be_read(text: str) -> bool:
+    """Whether a text in lower case may be a number, date or duration, unlike a11 or 2 rooms."""
+    return bool(_NUMERAL.search(text)) and (len(text) > 100 or not _NO_VALUE.match(text))
+
+
 def clock(seconds: float) -> str:
     """Hours, minutes and seconds. Hours run past 24."""
     minutes, micros = divmod(round(abs(float(seconds)) * 10**6), 60 * 10**6)

@@ -119,7 +119,7 @@ def header(names: Iterable[Any]) -> list[str]:
 
 
 def _check_frame(frame: pd.DataFrame) -> None:
-    if len(frame) > 1 and str(frame.iloc[1, 0]).startswith('{"ImportId"'):
+    if len(frame) > 1 and str(frame.iat[1, 0]).startswith('{"ImportId"'):
         raise InputError(
             "The first two rows are the header rows of a Qualtrics export. Drop them, or read the "
             "file with abduce.read."
@@ -130,12 +130,14 @@ class Table:
     def __init__(self, data: Frame | Source, reading: Reading) -> None:
         source = Source.of(data)
         limits.check_shape(*source.frame.shape)
+        given = source.frame.columns.tolist()
+        self.names = header(given)
+        # Columns are looked up much faster among Python's strings than among Arrow's.
+        names = pd.Index(self.names, object)
+        self.source = replace(source, frame=source.frame.set_axis(names, axis=1))
         if source.frame.size:
-            _check_frame(source.frame)
-        self.names = header(source.frame.columns)
-        self.source = replace(source, frame=source.frame.set_axis(self.names, axis=1))
-        self.given_names = dict(zip(self.names, map(str, source.frame.columns), strict=True))
-        self.reading = reading
+            _check_frame(self.source.frame)
+        self.given_names = dict(zip(self.names, map(str, given), strict=True))
         self.rows = len(source.frame)
         self.positions: Ints | None = None  # of these rows in the source; None for all
         self.resampled = False
@@ -143,11 +145,12 @@ class Table:
         self._moved: dict[str, Ints] = {}  # the positions from which a shuffled column reads
         self._whole: dict[str, Column] = {}
         self._taken: dict[str, Column] = {}
+        self._read_by(reading)
 
     def resolve(self, name: str) -> str:
         """The column that a user means, in whatever letter case."""
         name = " ".join(name.split())
-        if name in self.source.frame.columns:
+        if name in self.given_names:
             return name
         if name.casefold() not in self._folded:
             if "," in name and all(map(self.has, name.split(","))):
@@ -158,37 +161,40 @@ class Table:
     def has(self, name: str) -> bool:
         return " ".join(name.split()).casefold() in self._folded
 
+    def _resolved(self, names: Iterable[str | None]) -> dict[str, str]:
+        """Those of the names that are columns here, under the names that the table has for them."""
+        return {self.resolve(name): name for name in names if name and self.has(name)}
+
+    def _read_by(self, reading: Reading) -> None:
+        self.reading = reading
+        self._named = {
+            key: self._resolved(getattr(reading, key))
+            for key in ("ordinal", "nominal", "classes", "numbers")
+        }
+
     def rules(self, name: str) -> ColumnReading:
-        reading, source = self.reading, self.source
+        reading, source, named = self.reading, self.source, self._named
         own = [code.rpartition("=") for code in reading.missing]
         missing = [
             text if column and self.has(column) else code
             for code, (column, _, text) in zip(reading.missing, own, strict=True)
             if not (column and self.has(column)) or self.resolve(column) == name
         ]
-
-        def among(names: Iterable[str | None]) -> list[str]:
-            return [
-                other
-                for other in names
-                if other and self.has(other) and self.resolve(other) == name
-            ]
-
-        ordinal = among(reading.ordinal)
+        ordinal = named["ordinal"].get(name)
         return ColumnReading(
             name,
             source.place,
             tuple(missing),
-            kind="ordinal" if ordinal else "nominal" if among(reading.nominal) else None,
-            levels=reading.ordinal[ordinal[-1]] if ordinal else (),
+            kind="ordinal" if ordinal else "nominal" if name in named["nominal"] else None,
+            levels=reading.ordinal[ordinal] if ordinal else (),
             labels=source.labels.get(name, {}),
             decimal=reading.decimal,
             custom=source.decimal,
             date_order=reading.date_order or source.date_orders.get(name),
             declared=source.kinds.get(name),
             written=name in source.written,
-            classes=bool(among(reading.classes)),
-            numbers=bool(among(reading.numbers)),
+            classes=name in named["classes"],
+            numbers=name in named["numbers"],
             stored=source.stored.get(name),
             alphabetical=reading.alphabetical,
         )
@@ -223,8 +229,10 @@ class Table:
 
     def afresh(self, reading: Reading, keep_columns: bool) -> "Table":
         """All rows of the source again."""
-        table = Table(self.source, reading)
-        table.given_names = self.given_names
+        table = copy.copy(self)
+        table._read_by(reading)
+        table.rows = len(self.source.frame)
+        table.positions, table.resampled, table._moved, table._taken = None, False, {}, {}
         table._whole = self._whole if keep_columns else {}
         return table
 

@@ -10,30 +10,73 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from abduce.data.column import Column, Kind, smallest_codes
+from abduce.arrays import Mask
+from abduce.data.column import Column, Kind, code_type, sorted_places
 from abduce.data.spelling import exact_numbers
+
+# So many cells are sorted at once. Of a longer column, they tell which way is quickest.
+_GLANCE = 2000
 
 
 def encoded(name: str, kind: Kind, array: Any) -> Column:
     """A column with its values in the order in which they first occur."""
-    found = pc.dictionary_encode(array)
-    codes = smallest_codes(found.indices.fill_null(-1).to_numpy())
-    return Column(name, kind, codes, found.dictionary.to_numpy(zero_copy_only=False))
+    found = array.dictionary_encode()
+    places = found.indices.fill_null(-1) if found.null_count else found.indices
+    values = found.dictionary.to_numpy(zero_copy_only=False)
+    return Column(name, kind, places.to_numpy().astype(code_type(len(values))), values)
+
+
+def _counted(cells: NDArray[Any], low: Any, span: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Whole numbers from a short range need neither sorting nor hashing."""
+    # In a narrow type, the differences could overflow.
+    wide = np.uint64 if cells.dtype.kind == "u" else np.int64
+    places = np.subtract(cells, low, dtype=wide).view(np.int64)
+    held = np.zeros(span + 1, bool)
+    held[places] = True
+    values = (held.nonzero()[0].astype(wide) + low).astype(cells.dtype)
+    return (held.cumsum(dtype=code_type(len(values))) - 1).take(places), values
+
+
+def _ranks(cells: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each cell's place among the distinct values, and these in ascending order."""
+    if cells.dtype.kind in "iu" and len(cells):
+        low = cells.min()
+        if (span := int(cells.max()) - int(low)) <= 4 * len(cells):
+            return _counted(cells, low, span)
+    if len(cells) > _GLANCE:
+        rising = np.sort(cells[:_GLANCE])
+        if 2 * np.count_nonzero(rising[1:] != rising[:-1]) < _GLANCE:
+            # With few distinct values, hashing beats sorting.
+            found = pa.array(cells).dictionary_encode()
+            places, values = sorted_places(found.dictionary.to_numpy(False))
+            return places.take(found.indices.to_numpy()), values
+    return sorted_places(cells)
+
+
+def ranked_cells(name: str, kind: Kind, cells: NDArray[Any], held: Mask | None = None) -> Column:
+    """`held` marks the rows of these cells, if some rows have none. NaN is no cell either."""
+    if cells.dtype.kind == "f" and (blank := np.isnan(cells)).any():
+        if held is None:
+            held = ~blank
+        else:
+            held[np.flatnonzero(held)[blank]] = False
+        cells = cells[~blank]
+    ranks, values = _ranks(cells)
+    if held is None:
+        return Column(name, kind, ranks, values)
+    codes = np.full(len(held), -1, ranks.dtype)
+    codes[held] = ranks
+    return Column(name, kind, codes, values)
 
 
 def ranked(name: str, kind: Kind, array: Any) -> Column:
     """A column of numbers, dates or truth values, with its values in ascending order."""
-    if pc.count_distinct(array[:2000]).as_py() < 1000:
-        column = encoded(name, kind, array)
-        held = ~pd.isna(column.values)
-        return column.recoded(kind, column.values[held], held)
-    # With many distinct values, sorting beats hashing.
-    held = pc.invert(pc.is_null(array, nan_is_null=True))
-    values, ranks = np.unique(array.filter(held).to_numpy(False), return_inverse=True)
-    codes = np.full(len(array), -1, smallest_codes(np.array([len(values)])).dtype)
-    codes[held.to_numpy(False)] = ranks
-    return Column(name, kind, codes, values)
+    if not array.null_count:
+        return ranked_cells(name, kind, array.to_numpy(False))
+    held = array.is_valid().to_numpy(False)
+    return ranked_cells(name, kind, array.drop_null().to_numpy(False), held)
 
 
 def _exact(name: str, numerals: Any) -> Column:

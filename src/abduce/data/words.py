@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 from abduce.arrays import Mask
 from abduce.data import spelling
 from abduce.data.column import Column
-from abduce.data.labels import BLANK, NARROW, same_word, tidy
+from abduce.data.labels import BLANK, NARROW, is_blank, same_word, tidy
 from abduce.data.rules import ColumnReading
 
 _USUAL_BLANKS = ("", " ", "NA", "N/A", "?", ".")
 # A column stays one of numbers or dates, and so is refused, with up to this share of other words.
 STRAY_SHARE = 0.05
+_FEW_TEXTS = 200
 # The two-letter codes of countries (ISO 3166, with UK, EL and XK) and of continents.
 _PLACES = (
     "A[DEFGILMNOPQRSTUWXZ]|B[ABDEFGHIJLMNOQRSTVWYZ]|C[ACDFGHIKLMNORUVWXYZ]|D[EJKMOZ]|"
@@ -31,15 +32,16 @@ _CODES = {"NA": _PLACES, "na": _PLACES.lower(), "Na": "[A-Z][a-z]?"}
 
 def plain_numbers(texts: Any, rules: ColumnReading) -> Any:
     """The quick way, for a column of nothing but numerals. None for any other."""
+    first = texts[0].as_py() if len(texts) else None
+    if rules.kind == "nominal" or not (
+        first in (None, *_USUAL_BLANKS) or first[0] in "-.0123456789"
+    ):
+        return None
     points = (rules.decimal or rules.custom or "point") == "point"
     blank = pc.is_in(texts, pa.array(_USUAL_BLANKS, texts.type))
     texts = pc.if_else(blank, None, texts) if blank.true_count else texts
     head = texts[:200].drop_null()
-    if (
-        not len(head)
-        or rules.kind == "nominal"
-        or not spelling.matches(head, r"-?[\d.]+(?:e[-+]?\d+)?").all()
-    ):
+    if not len(head) or not spelling.matches(head, r"-?[\d.]+(?:e[-+]?\d+)?").all():
         return None
     if spelling.matches(head, r"-?\d+").all():
         with contextlib.suppress(pa.ArrowInvalid):
@@ -118,9 +120,11 @@ def _parse(column: Column, texts: Any, held: Mask, rules: ColumnReading) -> Colu
 
 def _labels(column: Column, held: Mask, rules: ColumnReading, sort: bool) -> Column:
     """Merge the spellings of each label into its commonest one."""
-    places, counts = np.flatnonzero(held), column.counts()
-    labels = [tidy(label) for label in column.values[places]]
+    labels = [tidy(label) for label in column.values[held]]
     words = [same_word(label) for label in labels]
+    if len({word.casefold() for word in words}) == len(words):
+        return column.recoded(column.kind, np.array(labels, object), held, sort)
+    places, counts = np.flatnonzero(held), column.counts()
     chosen: dict[str, str] = {}
     for index in sorted(range(len(labels)), key=lambda i: (-counts[places[i]], labels[i])):
         chosen.setdefault(words[index], labels[index])
@@ -153,8 +157,19 @@ def _without_blanks(column: Column, texts: Any, held: Mask) -> tuple[Column, Mas
     return column, words
 
 
+def _are_plain_labels(column: Column, rules: ColumnReading) -> bool:
+    """Whether a few texts are surely all labels. Arrow would compile each pattern anew for them."""
+    if len(column.values) > _FEW_TEXTS:
+        return False
+    codes = {code.strip().lower() for code in rules.missing}
+    texts = [text.strip().lower() for text in column.values]
+    return not any(text in codes or is_blank(text) or spelling.may_be_read(text) for text in texts)
+
+
 def read_words(column: Column, rules: ColumnReading, parse: bool) -> Column:
     """A column whose values are still the distinct texts of its cells."""
+    if _are_plain_labels(column, rules):
+        return _labels(column, np.ones(len(column.values), bool), rules, column.kind == "nominal")
     texts = pc.utf8_trim_whitespace(pa.array(column.values, pa.large_string()))
     if spelling.matches(texts, r".*[\x{ff10}-\x{ff19}].*").any():
         texts = pa.array([text.translate(NARROW) for text in texts.to_pylist()], pa.large_string())
