@@ -97,6 +97,21 @@ def test_the_distractions_are_stronger(frame):
 
 
 @each_question
+def test_the_price_and_the_forecast(frame, question):
+    problem = problem_of(frame, **question)
+    best = abduce.solve(problem).best
+    assert best.description == "a > 1"
+    assert 0 < best.expected.low < best.expected.score <= best.score
+    assert abduce.solve(problem, max_conditions=2).score >= best.score
+
+
+def test_workers_refit_on_their_resamples(frame):
+    problem = problem_of(frame, max_conditions=1, **QUESTIONS["observational"])
+    stability = abduce.test(problem, bootstraps=4, threads=2).stability
+    assert (stability.samples, stability.columns["a"]) == (4, 1)
+
+
+@each_question
 def test_constraints_floors_and_lists(frame, question):
     options = question | {"co_outcomes": "z", "max_conditions": 2}
     problem = problem_of(frame, **options)
@@ -162,6 +177,13 @@ def test_only_a_valid_null_is_permuted(frame):
             assert abduce.test(problem, permutations=9, threads=1).test.permutations == 9
 
 
+def test_events_by_name(frame):
+    coded = frame.assign(seen=np.where(frame.seen, 2, frame.z))
+    named = abduce.solve(problem_of(coded, observed=2, **QUESTIONS["survival"]))
+    assert named.score == abduce.solve(problem_of(frame, **QUESTIONS["survival"])).score
+    assert abduce.apply(named, coded).subgroups[0].score == named.score
+
+
 def test_arms_by_name(frame):
     arms = frame.assign(arm=np.where(frame.index % 5, frame.arm, "other"))
     arms.loc[1, "arm"] = None
@@ -201,7 +223,9 @@ def test_randomised_arms_are_hardly_ever_refused():
         (QUESTIONS["trial"] | {"treated": "pill"}, {}, "has no value 'pill'"),
         (QUESTIONS["trial"] | {"treated": "drug", "control": "drug"}, {}, "cannot be both"),
         (QUESTIONS["survival"], {"seen": 0}, "No row has an event"),
-        (QUESTIONS["survival"], {"seen": lambda f: f.seen + 1}, "1 or yes where the event"),
+        (QUESTIONS["survival"], {"seen": lambda f: f.seen + 1}, "with `observed`"),
+        (QUESTIONS["survival"] | {"observed": "dead"}, {}, "has no value 'dead'"),
+        (QUESTIONS["trial"], {"age": lambda f: f.arm}, "determine the arms"),
         (QUESTIONS["survival"], {"time": lambda f: f.time - 1}, "is negative at"),
         (QUESTIONS["survival"], {"time": lambda f: f.site}, "must be a length of time"),
         (QUESTIONS["survival"] | {"ranks": True}, {}, "does not combine"),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from abduce.api.solving import Result, solve
 from abduce.data.column import plain
+from abduce.data.frames import Frame, as_frame, as_series, is_frame
 from abduce.data.labels import find
 from abduce.errors import InputError, listing
 from abduce.keywords import refuse_unused, updated
@@ -41,7 +42,7 @@ def audit(
     y: Any,
     metric: str | None = None,
     *,
-    describe: pd.DataFrame | None = None,
+    describe: Frame | None = None,
     progress: Shows = False,
     **options: Any,
 ) -> Result:
@@ -56,11 +57,9 @@ def audit(
         raise InputError(f"audit() needs a model that predicts, not a {type(model).__name__}.")
     if taken := {"target", "prediction"} & set(options):
         raise InputError(f"audit() sets {min(taken)} itself, from y and the model.")
-    described = X if describe is None else describe
-    if not isinstance(described, pd.DataFrame):
-        if np.ndim(described) != 2 or hasattr(described, "toarray"):
-            raise InputError("X is no dense table. Give the columns for conditions as `describe`.")
-        described = pd.DataFrame(described).add_prefix("x")
+    if describe is None and not (isinstance(X, np.ndarray) or is_frame(X)):
+        raise InputError("X is no table. Give the columns for conditions as `describe`.")
+    described = as_frame(X if describe is None else describe)
     question = updated(options | {"metric": metric}).question
     metric, positives, classes = question.metric, question.positive, getattr(model, "classes_", [])
     if len(classes) == 2 and not positives:
@@ -69,12 +68,12 @@ def audit(
         predicted = _probabilities(model, X, positives)
     else:
         predicted = np.asarray(model.predict(X))
-    truth = y.squeeze(axis=1) if np.shape(y)[1:] == (1,) else y
+    truth = as_series(np.ravel(y) if np.shape(y)[1:] == (1,) else y)
     predicted = predicted[:, 0] if predicted.shape[1:] == (1,) else predicted
-    if not np.shape(truth) == predicted.shape == (len(described),):
+    if truth is None or not truth.shape == predicted.shape == (len(described),):
         raise InputError(f"y and the predictions must each have {len(described):,} values.")
-    target = _free_name(str(getattr(truth, "name", None) or "y"), described)
-    frame = described.assign(**{target: pd.Series(truth).array})
+    target = _free_name(str(truth.name or "y"), described)
+    frame = described.assign(**{target: truth.array})
     prediction = _free_name("prediction", frame)
     options |= {"target": target, "prediction": prediction, "positive": positives}
     options["metric"] = metric or ("error" if len(classes) else "squared")

@@ -112,6 +112,8 @@ class QuestionOptions:
         "hold this column fixed; it gives no conditions", since=2)
     event: str | None = _option(COLUMN, None, "COL",
         "the target is a time, and this says if it was observed (1) or censored (0)", since=2)
+    observed: tuple[str, ...] = _option(LABELS, (), "VALUE",
+        "the event's value where it was observed; not needed for 0/1 or yes/no", since=2)
     treatment: str | None = _option(COLUMN, None, "COL",
         "a randomised treatment: find where its effect is largest")
     treated: tuple[str, ...] = _option(LABELS, (), "VALUE",
@@ -335,6 +337,8 @@ class Options:
             not question.treatment
         ):
             yield "--treated, --control and --observational need --treatment."
+        if question.observed and not question.event:
+            yield "--observed needs --event."
         if question.metric and not question.prediction:
             yield "--metric needs --prediction."
         if self.solver.solver == "search" and not self.solver.presolve:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from abduce.arrays import Floats, Mask
-from abduce.data.labels import as_number, find
 from abduce.data.table import Table
 from abduce.errors import InputError, listing
 from abduce.options.groups import QuestionOptions
@@ -34,11 +33,10 @@ class Arms:
     @classmethod
     def of(cls, table: Table, options: QuestionOptions) -> "Arms":
         name = str(options.treatment)
-        values, labels = variables.classes(table.whole(name)), table.source.labels.get(name, {})
-        texts = (*options.treated, *options.control)
-        places = {text: find(labels.get(as_number(text), text), values) for text in texts}
+        values, texts = variables.classes(table.whole(name)), (*options.treated, *options.control)
+        named = {text: variables.value_named(table, name, text) for text in texts}
         treated, control = (
-            [values[place] for text in own if (place := places[text]) is not None]
+            [named[text] for text in own if named[text] is not None]
             for own in (options.treated, options.control)
         )
         rest = [value for value in values if value not in treated + control]
@@ -52,14 +50,12 @@ class Arms:
         rest = [value for value in values if value not in treated + control]
         if not options.treated and control and len(rest) == 1:
             treated = rest
-        return cls(tuple(treated), tuple(control), tuple(t for t in texts if places[t] is None))
+        return cls(tuple(treated), tuple(control), tuple(t for t in texts if named[t] is None))
 
     def check(self, table: Table, name: str) -> None:
         values = listing(variables.classes(table.whole(name)))
         if self.unknown:
-            raise InputError(
-                f"The treatment {name!r} has no value {self.unknown[0]!r}, only {values}."
-            )
+            raise variables.no_such_value(table.whole(name), "treatment", self.unknown[0])
         if set(self.treated) & set(self.control):
             raise InputError("One value cannot be both --treated and --control.")
         if not (self.treated and self.control):

@@ -19,7 +19,7 @@ from abduce.targets.estimates import Estimate, two_proportions
 from abduce.targets.figures import Figures, claim_about
 from abduce.targets.outcome import Outcome
 from abduce.targets.target import Null
-from abduce.targets.variables import Variable
+from abduce.targets.variables import Derived, Variable
 
 _CERTAINTY = 1e-15
 
@@ -50,17 +50,6 @@ _METRICS = {
     "absolute": _Metric("mean absolute error", "absolute error", lambda y, p: np.abs(y - p)),
     "calibration": _Metric("mean underprediction", "underprediction", lambda y, p: y - p),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class _Loss(Variable):
-    """It has the name of the prediction."""
-
-    kind: str = ""
-
-    @property
-    def words(self) -> str:
-        return f"{self.kind} of {quoted(self.name)}"
 
 
 class Audit(Outcome):
@@ -182,7 +171,8 @@ class Audit(Outcome):
         else:
             losses = metric.loss(self.outcome.values, self._predicted())
         positives = (1,) if metric.loss is _wrong else ()
-        return _Loss(str(self.options.prediction), losses, positives, kind=metric.loss_name)
+        name = str(self.options.prediction)
+        return Derived(name, losses, positives, called=f"{metric.loss_name} of {quoted(name)}")
 
     @property
     def why_flat(self) -> str:

@@ -88,10 +88,9 @@ def effect_by_influence(
     fit: LeastSquares | Cox, treated: Mask, cases: Weights
 ) -> tuple[Floats, float]:
     """The first coefficient plus each row's influence on it, in which a common effect cancels."""
-    counted = treated[cases.whole > 0]
-    if counted.all() or not counted.any():
+    counted, first = treated[cases.whole > 0], np.eye(1, fit.terms.shape[1])[0]
+    if counted.all() or not counted.any() or not fit.information.determines(first):
         return np.zeros(len(treated)), 1.0
-    first = np.eye(fit.terms.shape[1])[0]
     return fit.coefficients[0] + cases.floats().sum() * fit.influence(first), 1.0
 
 

@@ -62,15 +62,14 @@ class Outcome(Target):
             )
         contrasts = means.difference("difference", rows, ~rows), means.ratio(rows, ~rows)
         ranks = ", ".join(f"{rank} = {label}" for rank, label in enumerate(outcome.levels))
+        remarks = (f"The ranks are {ranks}.",) if ranks else carried_by_few(means, rows, self.sign)
         return Figures(
             measure,
             claim,
             means.level("inside", rows),
             means.level("outside", ~rows),
             tuple(filter(None, contrasts)),
-            remarks=(f"The ranks are {ranks}.",)
-            if ranks
-            else carried_by_few(means, rows, self.sign),
+            remarks=remarks,
         )
 
     def lift(self, rows: Mask) -> float | None:

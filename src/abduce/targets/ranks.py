@@ -14,14 +14,8 @@ from abduce.targets.figures import Exhibit, Figures
 from abduce.targets.models import sides
 from abduce.targets.outcome import Outcome
 from abduce.targets.target import Null
-from abduce.targets.variables import Variable
+from abduce.targets.variables import Derived, Variable
 from abduce.targets.weights import Weights
-
-
-class _Percentile(Variable):
-    @property
-    def words(self) -> str:
-        return f"percentile in {super().words}"
 
 
 class Ranks(Outcome):
@@ -58,9 +52,9 @@ class Ranks(Outcome):
 
     @cached_property
     def measured(self) -> Variable:
-        cases = self.design.cases
+        cases, inner = self.design.cases, self.inner.measured
         percentiles = 50 * self.response_among(cases) / (cases.mass or 1)
-        return _Percentile(self.inner.measured.name, percentiles)
+        return Derived(inner.name, percentiles, called=f"percentile in {inner.words}")
 
     @property
     def words(self) -> str:

@@ -177,10 +177,18 @@ class Survival(Modelled):
         """The event, since a mean of censored times means nothing."""
         name = str(self.options.event)
         whole = self.table.whole(name)
+        if texts := self.options.observed:
+            named = {text: variables.value_named(self.table, name, text) for text in texts}
+            for text, value in named.items():
+                if value is None and not self.table.resampled:
+                    raise variables.no_such_value(whole, "event", text)
+            values = tuple(text if value is None else value for text, value in named.items())
+            return variables.indicator(self.table.column(name), values)
         if (observed := variables.truth(whole)) is None:
             raise InputError(
-                f"The event {name!r} has the values {listing(variables.classes(whole))}. It must "
-                "be 1 or yes where the event was observed, and 0 or no where the time is censored."
+                f"The event {name!r} has the values {listing(variables.classes(whole))}. Name "
+                "the one that marks an observed event with --observed; the others count as "
+                "censored."
             )
         return variables.indicator(self.table.column(name), (observed,))
 
@@ -191,7 +199,9 @@ class Survival(Modelled):
 
     def check_columns(self) -> None:
         if not self.model.events.any():
-            raise InputError(f"No row has an event: {self.options.event!r} is never 1.")
+            raise InputError(
+                f"No row has an event: all times are censored by {self.options.event!r}."
+            )
 
     @property
     def words(self) -> str:

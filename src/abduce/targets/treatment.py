@@ -53,7 +53,9 @@ class Treatment(Target):
 
     @property
     def why_flat(self) -> str:
-        return self.inner.why_flat
+        if not self.inner.weights.mass:
+            return self.inner.why_flat
+        return "The effect is the same in every row, or the columns held fixed determine the arms"
 
     @property
     def words(self) -> str:

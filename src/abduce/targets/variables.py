@@ -34,6 +34,17 @@ class Variable:
         return quoted(self.name) + f" = {' or '.join(labels)}" * self.binary
 
 
+@dataclass(frozen=True, eq=False)
+class Derived(Variable):
+    """One that is worked out from the column of its name, such as a prediction's loss."""
+
+    called: str = ""
+
+    @property
+    def words(self) -> str:
+        return self.called
+
+
 def classes(column: Column) -> list[Any]:
     return [plain(value) for value in column.compacted().values]
 
@@ -81,20 +92,30 @@ def measure(whole: Column, column: Column, role: str) -> Variable:
     return Variable(column.name, column.numbers(), levels=levels)
 
 
-def _value_named(table: Table, name: str, text: str) -> Any:
-    """The value of a column that a user means, by its label or by its code."""
+def value_named(table: Table, name: str, text: Any) -> Any:
+    """The value of a column that a user means, by its label or by its code. None if it lacks it."""
     labels = table.source.labels.get(name, {})
     values = [plain(value) for value in table.whole(name).values]
     place = find(labels.get(as_number(text), text), values)
-    if place is None and not (table.resampled and len(values) == 1):
-        raise InputError(f"The target {name!r} has no value {text!r}, only {listing(values)}.")
-    return text if place is None else values[place]
+    return None if place is None else values[place]
+
+
+def no_such_value(column: Column, role: str, text: str) -> InputError:
+    values = listing(map(plain, column.values))
+    return InputError(f"The {role} {column.name!r} has no value {text!r}, only {values}.")
+
+
+def _positive(table: Table, name: str, text: str) -> Any:
+    value, whole = value_named(table, name, text), table.whole(name)
+    if value is None and not (table.resampled and len(whole.values) == 1):
+        raise no_such_value(whole, "target", text)
+    return text if value is None else value
 
 
 def target(table: Table, name: str, positives: tuple[str, ...]) -> Variable:
     whole, column = table.whole(name), table.column(name)
     if positives:
-        values = dict.fromkeys(_value_named(table, name, text) for text in positives)
+        values = dict.fromkeys(_positive(table, name, text) for text in positives)
         return indicator(column, tuple(values))
     ranked = whole.kind == "numeric" or (whole.kind == "ordinal" and name in table.reading.ordinal)
     if truth(whole) is None and len(whole.values) > 1 and not (ranked and len(whole.values) > 2):
