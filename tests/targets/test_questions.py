@@ -169,7 +169,7 @@ def test_no_row_is_predicted_by_a_model_that_saw_it_or_its_copy(frame):
 def test_only_a_valid_null_is_permuted(frame):
     for name, question in QUESTIONS.items():
         problem = problem_of(frame[:300], max_conditions=1, **question)
-        assert problem.target.permutes_by_default == (name in ("audit", "ranks"))
+        assert problem.target.permutes_by_default == (name == "audit")
         if name in ("adjusted", "survival", "observational", "slope"):
             with pytest.raises(abduce.InputError, match="No permutation test is valid"):
                 abduce.test(problem, permutations=19)
