@@ -6,7 +6,7 @@ that share a rank have no order.
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 _NO_ANSWER = re.compile(
     r"(?:i )?(?:(?:do not|dont|cannot|cant) (?:know|say|choose|remember|recall|tell)|"
@@ -73,6 +73,7 @@ _DENIALS = {"not very": -2, "not so": -2, "not too": -2, "not": -3, "not at all"
 _MIDDLES = ("neutral", "neither", "undecided", "uncertain", "indifferent", "neither nor")
 
 
+@lru_cache(maxsize=4096)
 def _wording(label: str) -> str:
     text = _CODE.sub("", label.casefold())
     return " ".join(re.sub("[-_.]", " ", re.sub("['\u2019]", "", text)).split())

@@ -207,6 +207,9 @@ _CLOCK = (
 
 def durations(texts: Texts) -> Parsed:
     """Durations and times of day, in seconds."""
+    unread = Parsed(np.zeros(len(texts), bool), np.array([]))
+    if not pc.match_substring(texts, ":").true_count:
+        return unread
     found = pc.extract_regex(texts, _CLOCK)
     read, parts = found.is_valid().to_numpy(False), found.drop_null()
     days, hours, minutes, seconds = (
@@ -216,7 +219,7 @@ def durations(texts: Texts) -> Parsed:
     half, short = matches(parts.field("half"), ".+"), matches(parts.field("seconds"), "")
     if (short & ~half).any() and not short.all():
         # Beside 1:02:03, 59:30 may be minutes and seconds, or hours and minutes.
-        return Parsed(np.zeros(len(texts), bool), np.array([]))
+        return unread
     hours = np.where(half, hours % 12 + 12 * matches(parts.field("half"), ".*p.*"), hours)
     sign = np.where(matches(parts.field("minus"), "-"), -1, 1)
     return Parsed(read, np.round(days * 86400 + sign * (hours * 3600 + minutes * 60 + seconds), 6))

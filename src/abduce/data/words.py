@@ -115,6 +115,8 @@ def _parse(column: Column, texts: Any, held: Mask, rules: ColumnReading) -> Colu
             )
         if rules.kind is None and 2 * stray <= counts.sum():
             notes = (f"is read as labels, because {column.values[word]!r} is not a {what}",)
+        if 2 * stray < counts.sum():
+            break  # No text is of two types, so the others cannot do better.
     return replace(column, notes=notes) if notes else None
 
 
