@@ -97,6 +97,8 @@ def test_an_outcome_never_explains_itself():
     for target in (FRAME.y, Y.to_numpy(), FRAME.y == 0, pl.from_pandas(Y) * 2 > 1):
         assert abduce.Problem.from_table(FRAME, target=target).cast.covariates == ("age", "job")
     assert abduce.Problem.from_table(FRAME, target=Y.to_numpy()).target_name == "y"
+    nested = FRAME.assign(age=list(np.eye(48)))
+    assert abduce.Problem.from_table(nested, target=list(Y == 1), exclude="age").target_name == "y"
 
 
 def test_an_array_meets_a_series_by_position():

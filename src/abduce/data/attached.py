@@ -27,7 +27,8 @@ def _same(cells: "pd.Series[Any]", other: "pd.Series[Any]") -> bool:
         held = first.notna().to_numpy()
         if not np.array_equal(held, second.notna().to_numpy()):
             return False
-        if first[held].tolist() != second[held].tolist():
+        values = (pd.Series(own[held].tolist(), dtype=object) for own in (first, second))
+        if not pd.Series.equals(*values):
             return False
     return True
 

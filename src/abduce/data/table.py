@@ -133,7 +133,7 @@ class Table:
         given = source.frame.columns.tolist()
         self.names = header(given)
         # Columns are looked up much faster among Python's strings than among Arrow's.
-        names = pd.Index(self.names, object)
+        names = pd.Index(self.names, dtype=object)
         self.source = replace(source, frame=source.frame.set_axis(names, axis=1))
         if source.frame.size:
             _check_frame(self.source.frame)

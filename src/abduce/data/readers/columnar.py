@@ -79,8 +79,8 @@ def read_parquet(path: Path, wanted: Callable[[str], bool]) -> Source:
         stamp, (schema, rows, read) = _stamp(path), _open(path)
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         given = [name for name in schema.names if name not in index]
-        # Arrow asks for columns by name, and takes a dot for a step into a nested one.
-        apart = len(set(given)) == len(given) and not (path.is_dir() and "." in "".join(given))
+        # Arrow asks for columns by name, so with repeated names all are read.
+        apart = len(set(given)) == len(given)
         passed = dict.fromkeys(name for name in given if apart and not wanted(name))
         limits.check_shape(rows, len(given) - len(passed))
         kept = [name for name in schema.names if name not in passed]
