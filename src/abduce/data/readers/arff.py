@@ -23,7 +23,7 @@ _ATTRIBUTE = re.compile(
     r"(?P<number>numeric|real|integer)|string)\s*+(?:%.*)?"
 )
 _NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)|nan"
-_BEFORE_COMMA = re.compile(rf"({_QUOTED})|\s++(?=,)")
+_BEFORE_COMMA = re.compile(rf"({_QUOTED})|(?<!\s)\s++(?=,)")
 _JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
 _JAVA_DATE |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p"}
 _JAVA_DATE |= {"mm": "%M", "ss": "%S", "SSS": "%f", "Z": "%z", "XXX": "%z", "EEE": "%a"}
