@@ -21,6 +21,11 @@ class Adjusted(Modelled):
     Unlike leaving A out, this also silences the columns that merely stand in for it.
     """
 
+    method = (
+        "The columns held fixed entered a model of the outcome, ordered ones as natural cubic "
+        "splines."
+    )
+
     @staticmethod
     def columns(options: QuestionOptions) -> list[tuple[str, str]]:
         return [(name, "column held fixed") for name in options.adjust]

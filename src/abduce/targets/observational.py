@@ -38,6 +38,11 @@ class Observational(Treatment):
 
     models_covariates = True
 
+    method = (
+        "Effects are means of doubly robust scores, from cross-fitted ridge models of the outcome"
+        " and a logistic model of the treatment, among the rows where the arms overlap."
+    )
+
     @classmethod
     def asked(cls, options: QuestionOptions) -> bool:
         return bool(options.treatment) and options.observational

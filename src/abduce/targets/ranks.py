@@ -21,6 +21,8 @@ from abduce.targets.weights import Weights
 class Ranks(Outcome):
     """The response is a row's percentile: the share of rows below it, and half of its ties."""
 
+    method = "Values were replaced by their percentiles."
+
     @staticmethod
     def columns(options: QuestionOptions) -> list[tuple[str, str]]:
         return []

@@ -40,6 +40,10 @@ class Slope(Target):
 
     models_covariates = True
 
+    method = (
+        "Slopes hold the covariates fixed, by cross-fitted ridge regressions of both variables."
+    )
+
     @staticmethod
     def columns(options: QuestionOptions) -> list[tuple[str, str]]:
         return [(options.slope, "slope's column")] if options.slope else []

@@ -143,6 +143,11 @@ class Survival(Modelled):
     Its sum over a subgroup is the log-rank test's observed less expected events.
     """
 
+    method = (
+        "Rows counted by their martingale residuals, and hazard ratios are from Cox models with "
+        "Breslow's ties."
+    )
+
     @staticmethod
     def columns(options: QuestionOptions) -> list[tuple[str, str]]:
         return [(options.event, "event")] if options.event else []

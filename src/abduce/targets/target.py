@@ -40,6 +40,7 @@ class Target(ABC):
 
     # Whether it fits a model on the covariates, so that scoring a table means reading them all.
     models_covariates: ClassVar[bool] = False
+    method: ClassVar[str] = ""  # what it adds to the methods section of a paper
 
     def __init__(self, design: Design, inner: "Target | None") -> None:
         self.design, self.table, self.options = design, design.table, design.options
@@ -149,6 +150,12 @@ class Target(ABC):
     def words(self) -> str:
         """What is high or low, such as "vote = Dole"."""
         return quoted(self.outcome.name) if self.options.each_class else self.outcome.words
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """Its own sentence, after those of the targets that it builds on."""
+        before = self._inner.methods if self._inner else ()
+        return (*before, self.method) if self.method else before
 
     @property
     def means(self) -> Means:

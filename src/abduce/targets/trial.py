@@ -15,6 +15,8 @@ from abduce.targets.weights import Weights
 class Trial(Treatment):
     """The response is a row's own estimate of the effect, as the outcome's model gives it."""
 
+    method = "The treatment was taken as randomised."
+
     @classmethod
     def asked(cls, options: QuestionOptions) -> bool:
         return bool(options.treatment) and not options.observational
