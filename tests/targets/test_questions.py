@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import abduce
+from abduce.problem.splits import held_out
 from abduce.targets.crossfit import CrossFit
 
 ROWS = 1000
@@ -175,6 +176,17 @@ def test_only_a_valid_null_is_permuted(frame):
                 abduce.test(problem, permutations=19)
         else:
             assert abduce.test(problem, permutations=9, threads=1).test.permutations == 9
+
+
+@each_question
+def test_a_split_takes_no_account_of_numbers_that_tell_where_a_row_lies(frame, question):
+    numbers = frame.select_dtypes(float).columns.difference(COVARIATES)
+    reversed_ = frame.assign(**{name: frame[name].to_numpy()[::-1] for name in numbers})
+    first, second = (
+        held_out(problem_of(own, **question), 0.5, np.random.default_rng(0))
+        for own in (frame, reversed_)
+    )
+    assert first.tolist() == second.tolist()
 
 
 def test_events_by_name(frame):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from abduce.arrays import Floats, Mask
+from abduce.arrays import Mask
 from abduce.errors import InputError, listing
 from abduce.fca.conditions import quoted
 from abduce.options.groups import Options, QuestionOptions
@@ -74,7 +74,3 @@ class Adjusted(Modelled):
     def test(self, rows: Mask) -> tuple[str, Estimate]:
         quantity, estimate = super().test(rows)
         return f"adjusted {quantity}", estimate
-
-    @property
-    def balanced_by(self) -> tuple[Floats, ...]:
-        return self.inner.balanced_by

@@ -225,7 +225,3 @@ class Audit(Outcome):
             "Rejecting it shows that the loss depends on them. It does not show that this "
             "subgroup is the true one, or that a better model is possible there.",
         )
-
-    @property
-    def balanced_by(self) -> tuple[Floats, ...]:
-        return (self.response,)

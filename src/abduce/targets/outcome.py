@@ -90,6 +90,10 @@ class Outcome(Target):
         return "score", two_proportions(*(int(np.count_nonzero(own)) for own in counts))
 
     @property
+    def balanced_by(self) -> tuple[Floats, ...]:
+        return (self.response,) if self.measured.binary else ()
+
+    @property
     def null(self) -> Null | None:
         return Null(
             "marginal",

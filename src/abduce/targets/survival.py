@@ -232,7 +232,3 @@ class Survival(Modelled):
             (low, high), p_value = interval, max(p_value, TAIL)
             interval = (min(low, 0), high) if self.sign > 0 else (low, max(high, 0))
         return quantity, Estimate("log-rank test", wald.value, interval, p_value)
-
-    @property
-    def balanced_by(self) -> tuple[Floats, ...]:
-        return self.outcome.values, self.measured.values

@@ -205,5 +205,9 @@ class Target(ABC):
 
     @property
     def balanced_by(self) -> tuple[Floats, ...]:
-        """What a random split keeps alike in its parts, the most important last."""
-        return (self.outcome.values,)
+        """What a random split keeps alike in its parts, the most important last.
+
+        Never numbers that may tell where a row lies: both parts would then share the same chance
+        findings, and the held-out one would confirm them.
+        """
+        return ()

@@ -63,4 +63,4 @@ class Treatment(Target):
 
     @property
     def balanced_by(self) -> tuple[Floats, ...]:
-        return (*self.inner.balanced_by, self.treated.astype(np.float64))
+        return (self.treated.astype(np.float64),)
