@@ -14,6 +14,7 @@ SLOW = (
     "test_constraints.py",
     "test_docs.py",
     "test_nodes.py",
+    "test_sets.py",
     "test_ctrl_c_prints_the_best_so_far",
     "test_nothing_leaks_from_a_held_out_fold",
     "test_p_is_the_share_of_permuted_tables_that_do_as_well",

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -20,13 +21,22 @@ def score_weights(values, cases=None):
     return np.array(raw, object) / sum(w for w in raw if w > 0)
 
 
-def sides(cells, name, negations, missing_conditions):
+def sides(cells, name, negations, missing_conditions, sets):
     """For each column side, its conditions as (name, operator, value, rows)."""
     gaps = cells.isna().to_numpy()
     presence = [(name, "is missing", None, gaps), (name, "is known", None, ~gaps)]
-    return value_sides(cells, name, negations) + [presence] * bool(
-        missing_conditions and gaps.any()
-    )
+    found = value_sides(cells, name, negations)
+    labels = sorted(cells.dropna().unique())
+    if sets and cells.dtype.kind not in "if" and len(labels) > 2:
+        subsets = (own for size in range(1, len(labels)) for own in combinations(labels, size))
+        found.append([(name, "in", own, cells.isin(own).to_numpy()) for own in subsets])
+    return found + [presence] * bool(missing_conditions and gaps.any())
+
+
+def surcharge(cells):
+    """For how many further conditions a set of these labels pays."""
+    shares = cells.value_counts(normalize=True)
+    return max(1, ceil((sum((p * (1 - p)) ** 0.5 for p in shares) - 1) / 0.6))
 
 
 def value_sides(cells, name, negations):
@@ -59,10 +69,10 @@ class Described:
         return sum(weights[self.rows], Fraction(0))
 
 
-def descriptions(frame, columns, limit=None, negations=False, missing_conditions=True):
+def descriptions(frame, columns, limit=None, negations=False, missing_conditions=True, sets=False):
     """Every description with a non-empty extent."""
     found = [Described([], np.ones(len(frame), bool))]
-    scaling = negations, missing_conditions
+    scaling = negations, missing_conditions, sets
     for side in (side for name in columns for side in sides(frame[name], name, *scaling)):
         found += [
             Described([*known.conditions, condition], rows)
@@ -81,14 +91,14 @@ def optimum(candidates, value):
     return (max(scored)[0], -max(scored)[1]) if scored else None
 
 
-def random_table(random, rows=None, columns=None, levels=5):
+def random_table(random, rows=None, columns=None, levels=5, labels="pqr", labelled=0.3):
     """Covariates x0, x1 ...; a 0/1 y, a numeric v, co-outcomes z0 and z1, and case weights d."""
     rows = rows or int(random.integers(5, 22))
     frame = pd.DataFrame(index=range(rows))
     for place in range(columns or random.integers(1, 4)):
         cells = pd.Series(random.integers(0, random.integers(2, levels + 1), rows), dtype=float)
-        if random.random() < 0.3:
-            cells = cells.map(lambda value: "pqr"[int(value) % 3])
+        if random.random() < labelled:
+            cells = cells.map(lambda value: labels[int(value) % len(labels)])
         frame[f"x{place}"] = cells.mask(random.random(rows) < random.choice([0, 0.2]))
     for name in ("y", "z0", "z1"):
         cells = (random.random(rows) < random.uniform(0.2, 0.8)).astype(float)
@@ -142,7 +152,7 @@ class Case:
 
 
 def random_case(
-    seed, floors=True, numeric=True, weights=True, limits=(1, 2, 3, None, None), **shape
+    seed, floors=True, numeric=True, weights=True, limits=(1, 2, 3, None, None), sets=False, **shape
 ):
     random = np.random.default_rng(seed)
     frame = random_table(random, **shape)
@@ -153,7 +163,8 @@ def random_case(
     if weights and random.random() < 0.3:
         options["weights"] = "d"
     options["missing_conditions"] = gaps = seed % 5 > 0
-    every = descriptions(frame, covariates(frame), limit, negations, gaps)
+    options |= {"sets": True} if sets else {}
+    every = descriptions(frame, covariates(frame), limit, negations, gaps, sets)
     case = Case(frame, options, None, every)
     case.weights = score_weights(frame[target], case.cases())
     if floors and random.random() < 0.6:

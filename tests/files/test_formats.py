@@ -11,7 +11,6 @@ from places import INSTANCES, ROOT
 import abduce
 
 FORMAT_1 = ROOT / "tests" / "files" / "format_1"
-DEFAULTS_OF_FORMAT_1 = {"max_overlap": 0.5, "missing_conditions": False}
 
 
 @pytest.mark.parametrize(
@@ -90,10 +89,11 @@ def test_bad_instances(text, cause, tmp_path):
         abduce.read(tmp_path / "t.toml")
 
 
-def test_files_of_format_1_still_open():
-    solved = abduce.solve(abduce.read(FORMAT_1 / "instance.toml"), **DEFAULTS_OF_FORMAT_1)
-    applied = abduce.apply(FORMAT_1 / "result.json", FORMAT_1 / "table.csv")
-    saved = json.loads((FORMAT_1 / "result.json").read_text())["subgroups"]
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_1.with_name("format_2")], ids="12")
+def test_stored_files_still_open(folder):
+    solved = abduce.solve(abduce.read(folder / "instance.toml"))
+    applied = abduce.apply(folder / "result.json", folder / "table.csv")
+    saved = json.loads((folder / "result.json").read_text())["subgroups"]
     assert [s.score for s in solved.subgroups] == pytest.approx([s["score"] for s in saved])
     assert [(s.description, s.size, s.score) for s in applied.subgroups] == [
         (s["description"], s["size"], pytest.approx(s["score"])) for s in saved

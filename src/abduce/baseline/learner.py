@@ -16,8 +16,7 @@ from abduce.baseline.theory import hypotheses_needed
 from abduce.data.frames import Frame
 from abduce.data.table import Source, Table
 from abduce.errors import InputError
-from abduce.fca.conditions import Description, name_condition
-from abduce.fca.context import used_chains
+from abduce.fca.conditions import Description, Place, name_place, places_in
 from abduce.fca.wording import without_implied
 from abduce.kernels import bits
 from abduce.kernels.jit import kernel, unsigned
@@ -79,11 +78,9 @@ class Classifier:
         return replace(self, levels=self.levels[chosen], extents=self.extents[chosen])
 
     def hypothesis(self, place: int) -> Description:
-        problem, levels = self.problem, self.levels[place]
-        conditions = (
-            name_condition(problem.context, problem.table, chain, levels[chain], levels[chain])
-            for chain in used_chains(levels.astype(np.int64))
-        )
+        problem = self.problem
+        places = places_in(problem.context, self.levels[place])
+        conditions = (name_place(problem.context, problem.table, own) for own in places)
         return Description(tuple(conditions), problem.table.reading)
 
     @cached_property
@@ -101,17 +98,14 @@ class Classifier:
         context = self.problem.context
 
         @cache
-        def rows_of(chain: int, level: int) -> int:
-            covered = name_condition(context, self.problem.table, chain, level, level).covers(table)
-            return bits.as_integer(covered)
+        def rows_of(own: Place) -> int:
+            return bits.as_integer(name_place(context, self.problem.table, own).covers(table))
 
         first, open_rows = np.full(table.rows, -1), (1 << table.rows) - 1
         for place in np.sort(np.unique(self.levels, axis=0, return_index=True)[1]):
-            rows, chains = open_rows, np.flatnonzero(self.levels[place])
-            for chain, level in zip(
-                chains.tolist(), self.levels[place, chains].tolist(), strict=True
-            ):
-                if not (rows := rows & rows_of(chain, level)):
+            rows = open_rows
+            for own in places_in(context, self.levels[place]):
+                if not (rows := rows & rows_of(own)):
                     break
             if rows:
                 packed = np.frombuffer(rows.to_bytes(table.rows // 8 + 1, "little"), np.uint8)

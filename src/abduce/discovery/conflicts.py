@@ -31,7 +31,7 @@ def _quantity(constraint: Constraint) -> Expression | Mean:
 def _measure(problem: Problem, quantity: Expression | Mean, levels: Ints) -> Fraction:
     rows = problem.context.extent(levels)
     if isinstance(quantity, Expression):
-        return problem.binding.form(quantity).value(levels, rows)
+        return problem.binding.form(quantity).value(levels, problem.context.length(levels), rows)
     above, below = problem.binding.ratio(quantity)
     return above.total(rows) / below.total(rows)
 

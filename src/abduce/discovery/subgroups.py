@@ -9,7 +9,6 @@ from abduce.arrays import Ints, Mask
 from abduce.discovery.prepare import Fit
 from abduce.discovery.pricing import price_of
 from abduce.errors import InputError
-from abduce.fca.context import used_chains
 from abduce.fca.wording import plainest
 from abduce.problem.linear import Form, Inequality, LinearProblem
 from abduce.problem.problem import Problem
@@ -17,7 +16,7 @@ from abduce.problem.solution import Solution, Subgroup
 from abduce.solvers.control import Control
 from abduce.solvers.hull import best_on_hull
 from abduce.solvers.pipeline import break_tie, optimise
-from abduce.solvers.priced import Found, best_priced, charge, exceeding, valued
+from abduce.solvers.priced import Found, best_priced, cost_of, exceeding, valued
 from abduce.solvers.shortest import shorten
 from abduce.targets.weights import CAPACITY, Weights, combine, rational, rounding_room
 
@@ -59,7 +58,8 @@ def best_for_quality(
     if not price or above is not None:
         return best_priced(linear, price, curved, control, above)
     # A short limit may leave only subgroups below the mean, which is no reason to refuse yet.
-    found = best_priced(linear, price, curved, control, -1 - price * linear.context.size)
+    dearest = price * linear.context.charged(np.ones(linear.context.size, np.int64))
+    found = best_priced(linear, price, curved, control, -1 - price - dearest)
     return curved(linear, None) if found.answer.status == "infeasible" else found
 
 
@@ -70,7 +70,10 @@ def refuse_if_blurred(linear: LinearProblem, cases: Weights, levels: Ints) -> No
     rows, weights = linear.context.extent(levels), cases.floats()
     resolved = _CLEARLY * rounding_room(len(rows)) / CAPACITY
     light = weights[rows].sum() / weights.sum() < min(resolved, rows.mean() / 100)
-    if light and not all(row.holds(levels, rows, surely=True) for row in linear.constraints):
+    length = linear.context.length(levels)
+    if light and not all(
+        row.holds(levels, length, rows, surely=True) for row in linear.constraints
+    ):
         raise InputError(
             "The best subgroup weighs too little for floating point to tell whether it meets the "
             "constraints. Leave out the rows with the smallest case weights, or raise --min-size."
@@ -105,12 +108,17 @@ def best_subgroup(fit: Fit, control: Control, above: Fraction | None = None) -> 
     problem, linear = fit.problem, fit.linear
     price = price_of(problem, linear)
     found = best_for_quality(problem, linear, control, price, above)
+    if price and found.answer.best is not None and linear.context.members:
+        # A shorter description must not bring in a dearer set.
+        linear = replace(linear, surcharge=(0, linear.context.surcharge(found.answer.best.levels)))
     solution = finish(problem, linear, found, control)
     if solution.best is None or found.answer.best is None:
         return solution
     # A stopped solve may have been shortened since, and then pays less.
-    length = len(used_chains(solution.best.levels))
-    value = float(found.value + charge(found.answer.best.length, price) - charge(length, price))
+    before, after = (
+        cost_of(linear, own.levels, price) for own in (found.answer.best, solution.best)
+    )
+    value = float(found.value + before - after)
     bound = max(value, solution.best.bound)
     subgroup = replace(solution.best, price=float(price), objective=value, bound=bound)
     return replace(solution, subgroups=(subgroup,), bound=bound)

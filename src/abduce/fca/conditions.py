@@ -10,14 +10,17 @@ from abduce.arrays import Ints, Mask
 from abduce.data.column import Column
 from abduce.data.frames import Frame
 from abduce.data.table import Reading, Source, Table
-from abduce.fca.context import Context, used_chains
-from abduce.fca.scale import Condition, no_condition, quoted
+from abduce.fca.context import Context
+from abduce.fca.scale import Condition, Joint, no_condition, quoted
 from abduce.fca.scales.catalogue import condition_class
 from abduce.fca.wording import without_implied
 
 __all__ = ["Condition", "quoted"]
 
 EVERYTHING = "all rows"
+
+# Where a condition lies in a context: one chain and its level, or all those of a set.
+Place = tuple[tuple[int, int], ...]
 
 
 def typed_condition(column: Column, op: str, text: Any) -> Condition:
@@ -35,6 +38,30 @@ def locate(context: Context, condition: Condition) -> tuple[int, int] | None:
     return None
 
 
+def place_of(context: Context, condition: Condition) -> Place | None:
+    """As `locate`, for sets too."""
+    for coding, head in context.by_column.get(condition.column, ()):
+        if isinstance(coding, Joint) and (members := coding.members(condition)) is not None:
+            return tuple(enumerate([1, *members.tolist()], head))
+    return (own,) if (own := locate(context, condition)) else None
+
+
+def places_in(context: Context, levels: Ints) -> list[Place]:
+    """The place of each condition of a description."""
+    members = context.members
+    return [
+        tuple(enumerate(levels[c : members[c].stop if c in members else c + 1].tolist(), c))
+        for c in context.conditions_in(levels)
+    ]
+
+
+def name_place(context: Context, table: Table, place: Place) -> Condition:
+    (chain, level), coding = place[0], context.coding_of(place[0][0])[0]
+    if isinstance(coding, Joint):
+        return coding.joined(np.array(place[1:])[:, 1])
+    return name_condition(context, table, chain, level, level)
+
+
 def name_condition(context: Context, table: Table, chain: int, low: int, high: int) -> Condition:
     """A condition of the chain between two levels: the one with the shortest threshold."""
     coding, own = context.coding_of(chain)
@@ -46,18 +73,17 @@ def name_conditions(
 ) -> tuple[Condition, ...]:
     """A description's conditions, each loosened to a rounder threshold if that adds no row."""
     levels, conditions = levels.copy(), []
-    used = used_chains(levels)
-    depths = {chain: context.depths(chain) for chain in used if (loosest < levels).any()}
-    for chain in used:
-        low = levels[chain]
-        if loosest[chain] < low:
-            only_here = depths[chain] < int(low)
-            for other in set(used) - {chain}:
-                only_here &= depths[other] >= int(levels[other])
-            low = max(loosest[chain], depths[chain][only_here].max(initial=-1) + 1)
-        conditions.append(name_condition(context, table, chain, low, levels[chain]))
-        if low < levels[chain] and (place := locate(context, conditions[-1])):
-            levels[chain] = place[1]
+    for place in places_in(context, levels):
+        chain, high = place[0]
+        if loosest[chain] >= high:
+            conditions.append(name_place(context, table, place))
+            continue
+        depths = context.depths(chain)
+        only_here = context.extent(context.without(levels, chain)) & (depths < high)
+        low = max(loosest[chain], depths[only_here].max(initial=-1) + 1)
+        conditions.append(name_condition(context, table, chain, low, high))
+        if low < high and (looser := locate(context, conditions[-1])):
+            levels[chain] = looser[1]
     return tuple(conditions)
 
 

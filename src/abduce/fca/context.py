@@ -9,11 +9,12 @@ from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
+import pandas as pd
 
 from abduce.arrays import Codes, Ints, Mask
 from abduce.data.column import Column
 from abduce.fca.chains import AT_MOST, Chains, depth
-from abduce.fca.scale import Coding
+from abduce.fca.scale import Coding, Joint
 from abduce.kernels.jit import kernel, unsigned
 
 
@@ -84,6 +85,15 @@ class Context:
         self.most_bins = int(bins.max(initial=0))
         self.chains = Chains(codes, bins, *np.array(chains, np.int64).reshape(-1, 4).T.copy())
         self.size, self.conditions = len(chains), sum(top for *_, top in chains)
+        # Of each set of labels (scales/subsets.py), by its head.
+        self.members: dict[int, slice] = {}
+        self.counts = np.ones(self.size, bool)  # [chain]: whether it is no such member
+        self.in_set = ~self.counts  # [chain]: whether it is a head or a member
+        self.surcharges = np.zeros(self.size, np.int64)  # [chain]
+        for coding, head, past in zip(codings, self.starts, self.starts[1:], strict=False):
+            if isinstance(coding, Joint):
+                self.members[head], self.surcharges[head] = slice(head + 1, past), coding.surcharge
+                self.counts[head + 1 : past], self.in_set[head:past] = False, True
 
     @cached_property
     def by_column(self) -> dict[str, list[tuple[Coding, int]]]:
@@ -105,6 +115,10 @@ class Context:
     def column_of(self, chain: int) -> Column:
         return self.coding_of(chain)[0].column
 
+    def codes_of(self, chain: int) -> Codes:
+        codes: Codes = self.chains.codes[self.chains.coding[chain]]
+        return codes
+
     def chains_on(self, name: str, op: str | None = None) -> list[int]:
         """A column's chains, or those of them with this operator."""
         return [
@@ -118,6 +132,33 @@ class Context:
         """The description without conditions."""
         return np.zeros(self.size, np.int64)
 
+    def conditions_in(self, levels: Ints) -> list[int]:
+        """A chain for each condition of a description. That of a set is its head."""
+        return used_chains(levels * self.counts)
+
+    def length(self, levels: Ints) -> int:
+        return int(np.count_nonzero(levels * self.counts if self.members else levels))
+
+    def surcharge(self, levels: Ints) -> int:
+        return int(self.surcharges @ levels) if self.members else 0
+
+    def charged(self, levels: Ints) -> int:
+        """How many times a description pays the price of a condition. The first is free."""
+        return max(self.length(levels) + self.surcharge(levels) - 1, 0)
+
+    def without(self, levels: Ints, chain: int) -> Ints:
+        """A description less one of its conditions."""
+        rest = levels.copy()
+        rest[chain] = rest[self.members.get(chain, chain)] = 0
+        return rest
+
+    def with_heads(self, levels: Ints) -> Ints:
+        """With the head of each set that has a member in use."""
+        levels = levels.copy()
+        for head, own in self.members.items():
+            levels[head] |= levels[own].any()
+        return levels
+
     def depths(self, chain: int) -> Codes:
         """For each row, the tightest level of the chain that keeps it."""
         out = np.empty(self.rows, np.int32)
@@ -127,7 +168,12 @@ class Context:
     def extent(self, levels: Ints) -> Mask:
         """The rows that meet a description."""
         out = np.empty(self.rows, bool)
-        _fill_extent(self.chains, levels.astype(np.int64, copy=False), out)
+        plain = levels * self.counts if self.members else levels
+        _fill_extent(self.chains, plain.astype(np.int64, copy=False), out)
+        for head, own in self.members.items():
+            if levels[own].any():
+                # One look-up serves all members. The code -1 reads the last entry.
+                out &= np.append(levels[own] == 0, False)[self.codes_of(head)]
         return out
 
     def intent(self, rows: Mask) -> Ints:
@@ -141,4 +187,17 @@ class Context:
         part, codes = copy.copy(self), self.chains.codes.take(rows, axis=1)
         part.rows, part.conditions = len(rows), int(top.sum())
         part.chains = self.chains._replace(codes=codes, top=top)
+        vars(part).pop("merged", None)
         return part
+
+    @cached_property
+    def merged(self) -> "tuple[Context, Ints] | None":
+        """One of each kind of row, and each row's place there; if that at least halves the rows."""
+        kinds = np.zeros(self.rows, np.int64)
+        for codes, bins in zip(self.chains.codes, self.chains.bins, strict=True):
+            kinds, distinct = pd.factorize(kinds * (bins + 1) + codes + 1)
+            if 2 * len(distinct) > self.rows:
+                return None
+        examples = np.empty(kinds.max() + 1, np.int64)
+        examples[kinds] = np.arange(self.rows)
+        return self.part(examples, self.chains.top), kinds

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
-from abduce.arrays import Mask
+from abduce.arrays import Ints, Mask
 from abduce.data.column import Column
 from abduce.data.table import Table
 from abduce.errors import InputError, printable
@@ -134,6 +135,30 @@ class Listed(Coding):
 
     def ops(self, chain: int) -> tuple[str, ...]:
         return (self.conditions[chain].op,)
+
+
+@dataclass(frozen=True, eq=False)
+class Joint(Coding):
+    """A coding whose chains make up one condition: a head, and then a member for each label."""
+
+    @property
+    @abstractmethod
+    def surcharge(self) -> int:
+        """For how many further conditions it pays, where conditions have a price."""
+
+    @abstractmethod
+    def joined(self, members: Ints) -> Condition:
+        """The condition with the members at these levels."""
+
+    @abstractmethod
+    def members(self, condition: Condition) -> Ints | None:
+        """The inverse of `joined`, or None for another kind of condition."""
+
+    def condition(self, whole: Column, chain: int, low: int, high: int) -> Condition:
+        return self.joined((np.arange(1, len(self.chains)) == chain).astype(np.int64))
+
+    def locate(self, condition: Condition) -> tuple[int, int] | None:
+        return None
 
 
 class Scale(Protocol):

@@ -20,41 +20,69 @@ def _gaps(context: Context) -> Iterator[tuple[Gaps, int, list[int]]]:
 
 
 def without_implied(context: Context, intents: NDArray[Any]) -> NDArray[Any]:
-    """One intent or many, without `x is known` where another condition says so or all rows are."""
+    """One intent or many, without the conditions that others say, or that say nothing."""
     intents = intents.copy()
+    for head, own in context.members.items():
+        kept = np.count_nonzero(intents[..., own] == 0, axis=-1, keepdims=True)
+        intents[..., head : own.stop] *= (kept > 1) & (kept < own.stop - own.start)
     for coding, start, others in _gaps(context):
         intents[..., start + KNOWN] *= ~(intents[..., others].any(axis=-1) | coding.codes.all())
     return intents
 
 
+class _Wording:
+    """A description that changes only where its extent stays, and the change is allowed."""
+
+    def __init__(self, context: Context, levels: Ints, allowed: Callable[[Ints], Any]) -> None:
+        self.context, self.levels, self.allowed = context, levels, allowed
+        self.extent = context.extent(levels)
+
+    def take(self, other: Ints) -> bool:
+        if same := np.array_equal(self.context.extent(other), self.extent) and self.allowed(other):
+            self.levels = other
+        return bool(same)
+
+    def exchange(self, old: int, new: int, level: int) -> bool:
+        other = self.context.without(self.levels, old)
+        other[new] = level
+        return not self.levels[new] and self.take(other)
+
+    def prefer_values(self, on_gaps: set[int]) -> None:
+        """`employed == no` says more than `income is missing`, and more simply than a set."""
+        context = self.context
+        used = context.conditions_in(self.levels)
+        if second_best := [chain for chain in used if chain in on_gaps or context.in_set[chain]]:
+            intent = context.intent(self.extent)
+            plain = [c for c in used_chains(intent * ~context.in_set) if c not in on_gaps]
+            for old in second_best:
+                any(self.exchange(old, new, intent[new]) for new in plain)
+
+    def trim_set(self, head: int) -> None:
+        """Labels that the other conditions keep out go to the side that is not printed."""
+        context, own = self.context, self.context.members[head]
+        codes = context.codes_of(head)
+        outside = context.extent(context.without(self.levels, head)) & ~self.extent
+        labels = np.arange(own.stop - own.start)
+        kept, dropped = (np.isin(labels, codes[rows]) for rows in (self.extent, outside))
+        other = self.levels.copy()
+        other[own] = dropped if 0 < dropped.sum() < kept.sum() else ~kept
+        self.take(other)
+
+
 def plainest(context: Context, levels: Ints, allowed: Callable[[Ints], Any]) -> Ints:
-    """The description with conditions exchanged one for one, as far as that is `allowed`.
-
-    A value says more than a gap, so `employed == no` replaces `income is missing`. But a condition
-    that drops nothing except its column's missing cells is `x is known` in disguise.
-    """
+    """The description with conditions exchanged one for one, as far as that is `allowed`."""
     gaps = list(_gaps(context))
-    if not gaps:
+    if not gaps and not context.members:
         return levels
-    extent = context.extent(levels)
-    on_gaps = {start + own for _, start, _ in gaps for own in (MISSING, KNOWN)}
-
-    def exchanged(old: int, new: int, level: int) -> bool:
-        nonlocal levels
-        other = levels.copy()
-        other[old], other[new] = 0, level
-        if levels[new] or not np.array_equal(context.extent(other), extent) or not allowed(other):
-            return False
-        levels = other
-        return True
-
-    if about_gaps := sorted(on_gaps.intersection(used_chains(levels))):
-        intent = context.intent(extent)
-        on_values = [chain for chain in used_chains(intent) if chain not in on_gaps]
-        for old in about_gaps:
-            any(exchanged(old, new, intent[new]) for new in on_values)
+    wording = _Wording(context, levels, allowed)
+    wording.prefer_values({start + own for _, start, _ in gaps for own in (MISSING, KNOWN)})
     for coding, start, others in gaps:
-        # Where a box is ticked or blank, `x == ticked` is the plainer of the two.
+        # A condition that drops nothing but its column's missing cells is `x is known` in
+        # disguise. Yet where a box is ticked or blank, `x == ticked` is the plainer of the two.
         if len(coding.column.values) > 1:
-            any(exchanged(old, start + KNOWN, 1) for old in others if levels[old])
-    return levels
+            used = set(context.conditions_in(wording.levels)).intersection(others)
+            any(wording.exchange(old, start + KNOWN, 1) for old in sorted(used))
+    for head in context.members:
+        if wording.levels[head]:
+            wording.trim_set(head)
+    return wording.levels

@@ -17,7 +17,7 @@ from abduce.problem.splits import generator
 from abduce.solvers.control import Control
 from abduce.solvers.hull import BelowMeanError
 from abduce.solvers.pipeline import reaches
-from abduce.solvers.priced import charge, limits
+from abduce.solvers.priced import cost_of, limits
 from abduce.solvers.workers import run_tasks
 from abduce.targets.qualities import SCORE
 from abduce.targets.target import Null
@@ -115,7 +115,7 @@ def permutation_test(solution: Solution, scheme: Scheme, control: Control) -> Pe
     observed = Fraction(best.objective * (1 - TOLERANCE * (1 if best.objective > 0 else -1)))
     if problem.quality is SCORE:
         observed = solution.fits[0].linear.objective.total(best.mask)
-        observed -= charge(len(best.conditions), rational(best.price))
+        observed -= cost_of(solution.fits[0].linear, best.levels, rational(best.price))
     planned = options.permutations or DEFAULT_PERMUTATIONS
     arrangements = scheme.arrangements(planned)
     job = _Job(problem, scheme, observed, arrangements is not None)

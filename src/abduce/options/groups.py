@@ -88,6 +88,8 @@ class ScalingOptions:
         "at most N quantile bins a column (default: every threshold)")
     negations: bool = _option(FLAG, False, "",
         "allow != on nominal columns")
+    sets: bool = _option(FLAG, False, "",
+        "allow any set of a nominal column's labels as one condition", since=2)
     missing_conditions: bool = _option(FLAG, True, "",
         "make no conditions 'is missing' and 'is known'", since=2)
 

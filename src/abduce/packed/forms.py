@@ -113,7 +113,7 @@ def described(sets: Sets, forms: Forms, form: int, low: Codes, high: Codes) -> i
     if each:
         best_ends = high if each > 0 else low
         for chain in range(best_ends.size):
-            if best_ends[chain] > sets.first[chain]:
+            if best_ends[chain] > sets.first[chain] and sets.counts[chain]:
                 total += each
     counted = -1
     for index in range(forms.parts.size):

@@ -56,7 +56,9 @@ class Packed:
         return self.ranges.copy()
 
     def candidate(self, cuts: Codes, value: int) -> Candidate:
-        return Candidate(self.sets.level[cuts], value)
+        context, levels = self.problem.context, self.sets.level[cuts]
+        levels = context.with_heads(levels) if context.members else levels
+        return Candidate(levels, value, context.length(levels))
 
     def cuts(self, levels: Ints) -> Codes:
         """For each chain, the tightest packed cut that is no tighter than its level."""
@@ -165,6 +167,9 @@ def _forms(rows: list[Inequality], sets: Sets, laid: Codes) -> tuple[Forms, Bits
 def pack_problem(problem: LinearProblem, need: int = -INFINITY, dominance: bool = True) -> Packed:
     """Pack the part of a problem from which the objective can reach `need`."""
     problem = problem.guarded(need)
+    if problem.context.members:
+        # Weights that cancel in a merged row no longer loosen the bounds, which sets strain most.
+        problem = problem.merged()
     context, objective = problem.context, problem.objective
     rows, laid = [problem.reaching(need), *problem.constraints], lay_out(objective.whole)
     sets = pack(context, *useful_levels(problem, need, dominance), laid)

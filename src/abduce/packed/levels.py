@@ -148,9 +148,17 @@ def useful_levels(problem: LinearProblem, need: int, dominance: bool = True) -> 
     context = problem.context
     signs = row_signs([problem.objective.whole, *(row.rows for row in problem.constraints)])
     protected = protected_chains(problem) if dominance else np.ones(context.size, bool)
+    chains = context.chains
+    if context.members:
+        # A head is wanted for its members' sake, unless its set is too dear.
+        protected, top = protected | (context.in_set & context.counts), chains.top.copy()
+        for head, own in context.members.items():
+            if problem.surcharge and context.surcharges[head] > problem.surcharge[1]:
+                top[head : own.stop] = 0
+        chains = chains._replace(top=top)
     first = np.empty(context.size + 1, np.int64)
     chosen = np.empty(context.conditions + context.size, np.int64)
     bins = _Bin.zeros(context.most_bins + 1)
     budget = problem.ceiling() - need
-    _choose(context.chains, problem.objective.whole, signs, protected, budget, bins, first, chosen)
+    _choose(chains, problem.objective.whole, signs, protected, budget, bins, first, chosen)
     return first, chosen[: first[-1]].copy()

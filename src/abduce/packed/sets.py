@@ -40,6 +40,7 @@ class Sets(NamedTuple):
     first: Ints  # [chain]
     level: Ints  # [cut]: its level in the context
     stride: Ints  # [chain]: every so many of its cuts is stored
+    counts: Mask  # [chain]: whether it is a condition, and not a member of a set of labels
     table: Bits  # [set, word]
     stored: Ints  # [cut]: the set in the table that it starts from
     begin: Ints  # [cut]: it also drops order[begin:end]
@@ -91,7 +92,7 @@ def extent(sets: Sets, out: Bits, cuts: Codes) -> int:
     for chain in range(cuts.size):
         if cuts[chain] > sets.first[chain]:
             restrict(sets, out, out, cuts[chain])
-            used += 1
+            used += sets.counts[chain]
     return used
 
 
@@ -276,7 +277,7 @@ def pack(context: Context, first: Ints, level: Ints, rows: Codes) -> Sets:
     places = np.zeros((3, len(level)), np.int64)
     order = np.empty(listed * context.rows, np.int32)
     table = bits.empty_sets(count, words)
-    sets = Sets(first, level, stride, table, places[0], places[1], places[2], order)
+    sets = Sets(first, level, stride, context.counts, table, places[0], places[1], places[2], order)
     bins = context.most_bins + 1
     ranks, counts = np.empty(len(rows) + bins, np.uint8), np.empty((2, bins), np.int64)
     _fill(context.chains, sets, _Scratch(rows, ranks[bins:], ranks[:bins], counts[0], counts[1]))

@@ -14,7 +14,7 @@ from abduce.arrays import Floats, Mask
 from abduce.data.frames import as_series
 from abduce.data.table import Table
 from abduce.errors import InputError, listing
-from abduce.fca.conditions import locate
+from abduce.fca.conditions import Place, place_of
 from abduce.fca.context import Context
 from abduce.fca.scales.catalogue import operators
 from abduce.options.groups import Options
@@ -144,26 +144,35 @@ class Binding:
         return self.table.index.isin(labels)
 
     def flag(self, term: Term) -> Flag:
-        context, chains = self.context, self.context.chains
-        if term.function == "uses":
-            name = self.table.resolve(str(term.argument))
-            if name not in context.by_column:
-                raise InputError(f"{term}: column {name!r} gives no conditions.")
-            if term.side not in (None, *operators()):
-                raise InputError(f"{term}: the operators are {listing(operators(), 20)}.")
-            return tuple((c, 1, int(chains.top[c])) for c in context.chains_on(name, term.side))
+        """That of uses()."""
+        context, name = self.context, self.table.resolve(str(term.argument))
+        if name not in context.by_column:
+            raise InputError(f"{term}: column {name!r} gives no conditions.")
+        if term.side not in (None, *operators()):
+            raise InputError(f"{term}: the operators are {listing(operators(), 20)}.")
+        own = (chain for chain in context.chains_on(name, term.side) if context.counts[chain])
+        return tuple((chain, 1, int(context.chains.top[chain])) for chain in own)
+
+    def _place(self, term: Term) -> Place:
+        """That of the condition in has(). It is empty on a resample that lacks the condition."""
         conditions = parse_description(str(term.argument), self.table).conditions
         if len(conditions) != 1:
             raise InputError(f"{term.argument!r} must be a single condition.")
-        if place := locate(context, conditions[0]):
-            return ((place[0], place[1], place[1]),)
-        if self.table.resampled:
-            return ()
+        if (place := place_of(self.context, conditions[0])) or self.table.resampled:
+            return place or ()
         raise InputError(
             f"{conditions[0]} is not among the conditions. Ordered columns have > and <= between "
-            "their values or bins; for == on one, say --nominal. Nominal ones have ==, and != "
-            "needs --negations. Only a column with missing cells has 'is missing' and 'is known'."
+            "their values or bins; for == on one, say --nominal. Nominal ones have ==; != needs "
+            "--negations, and a set needs --sets and three labels. Only a column with missing "
+            "cells has 'is missing' and 'is known'."
         )
+
+    def _has(self, term: Term, nothing: Weights) -> Form:
+        if len(place := self._place(term)) <= 1:
+            return Form(nothing, {tuple((c, k, k) for c, k in place): Fraction(1)})
+        # A description has a set unless one of the set's chains is at its other level.
+        differs = tuple((chain, 1 - level, 1 - level) for chain, level in place)
+        return Form(nothing, {differs: Fraction(-1)}, constant=Fraction(1))
 
     def columns_of(self, term: Term) -> list[str]:
         """The columns whose cells a term reads, as far as names tell."""
@@ -214,6 +223,8 @@ class Binding:
             case "missed":
                 marked = self.labelled_rows(argument, "includes()").astype(np.int64)
                 return Form(Weights(-marked), constant=Fraction(int(marked.sum())))
+            case "has":
+                return self._has(term, nothing)
             case "length":
                 return Form(nothing, per_condition=Fraction(1))
         return Form(nothing, {self.flag(term): Fraction(1)})

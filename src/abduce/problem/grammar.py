@@ -22,14 +22,14 @@ _QUOTED = r"""(?:(?<!\\)"(?:[^"\\]|\\.)*+"|'[^']*+'|`[^`]*+`)"""
 _LAST = r"(?=\s++and\s|\s*+$)"
 _ITEM = rf"\s*+{_QUOTED}?+[^,{{}}]*+"
 _IS = rf"is\s++(?:STATES){_LAST}"  # the scales supply the words
-_IN = rf"in(?=\s*+\{{{_ITEM}(?:,{_ITEM})*+\}}{_LAST})"
+_IN = rf"(?:not\s++)?in(?=\s*+\{{{_ITEM}(?:,{_ITEM})*+\}}{_LAST})"
 
 _GRAMMAR = rf"""
 description: clause (_AND clause)*
 clause: NAME                                          -> attribute
       | NAME OPERATOR VALUE                           -> compared
       | NAME IS                                       -> state
-      | NAME _IN "{{" LABEL ("," LABEL)* CLOSING_BRACE -> among
+      | NAME IN "{{" LABEL ("," LABEL)* CLOSING_BRACE -> among
 
 constraint: sum [OPERATOR sum]
 ?sum: product (SIGN product)*
@@ -44,7 +44,7 @@ VALUE: /{_QUOTED}|\S++(?:\s++(?!and\s)\S++)*+/
 LABEL: /{_QUOTED}|[^\s,{{}}]++(?:\s++[^\s,{{}}]++)*+/
 OPERATOR: /[<>=!]=|[<>=]/
 IS: /{_IS}/
-_IN: /{_IN}/
+IN: /{_IN}/
 _AND: /and\b/
 CLOSING_BRACE: "}}"
 
@@ -81,6 +81,7 @@ class Clause(NamedTuple):
     x is missing   "is missing"   None
     x is known     "is known"     None
     x in {A, B}    "in"           ("A", "B")
+    x not in {A}   "not in"       ("A",)
     """
 
     column: str
@@ -150,7 +151,7 @@ class _Trees:
         return _clause(tokens, " ".join(tokens[1].split()), None)
 
     def among(self, tokens: list["Token"]) -> Clause:
-        return _clause(tokens, "in", tuple(map(unquoted, tokens[1:-1])))
+        return _clause(tokens, " ".join(tokens[1].split()), tuple(map(unquoted, tokens[2:-1])))
 
     def constraint(self, children: list[Any]) -> Comparison | Node:
         left, operator, right = children

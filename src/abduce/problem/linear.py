@@ -7,7 +7,7 @@ from math import ceil, floor
 
 import numpy as np
 
-from abduce.arrays import Ints, Mask
+from abduce.arrays import Floats, Ints, Mask
 from abduce.errors import InputError
 from abduce.fca.context import Context
 from abduce.targets.weights import CAPACITY, Weights, common_unit, rounding_room, sum_over
@@ -28,10 +28,9 @@ class Form:
     per_condition: Fraction = Fraction(0)
     constant: Fraction = Fraction(0)
 
-    def value(self, levels: Ints, extent: Mask) -> Fraction:
+    def value(self, levels: Ints, length: int, extent: Mask) -> Fraction:
         described = sum(weight for flag, weight in self.flags.items() if raised(flag, levels))
-        length = self.per_condition * int(np.count_nonzero(levels))
-        return self.rows.total(extent) + described + length + self.constant
+        return self.rows.total(extent) + described + self.per_condition * length + self.constant
 
     def at_least_zero(self, strictly: bool = False) -> "Inequality":
         """The constraint `self >= 0`, or `self > 0`, in integers."""
@@ -66,12 +65,10 @@ class Inequality:
     per_condition: int = 0
     slack: int = 0  # by which the floor was lowered, for rounded weights
 
-    def holds(self, levels: Ints, extent: Mask, surely: bool = False) -> bool:
+    def holds(self, levels: Ints, length: int, extent: Mask, surely: bool = False) -> bool:
         described = sum(weight for flag, weight in self.flags.items() if raised(flag, levels))
-        length = self.per_condition * int(np.count_nonzero(levels))
-        return (
-            sum_over(self.rows, extent) + described + length >= self.floor + 2 * self.slack * surely
-        )
+        described += self.per_condition * length
+        return sum_over(self.rows, extent) + described >= self.floor + 2 * self.slack * surely
 
 
 def raised(flag: Flag, levels: Ints) -> bool:
@@ -84,10 +81,7 @@ class Candidate:
 
     levels: Ints
     value: int
-
-    @property
-    def length(self) -> int:
-        return int(np.count_nonzero(self.levels))
+    length: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +92,7 @@ class LinearProblem:
     objective: Weights
     constraints: tuple[Inequality, ...] = ()
     max_conditions: int | None = None
+    surcharge: tuple[int, int] | None = None  # the least and the most, of all its sets together
 
     def subject_to(self, *constraints: Inequality) -> "LinearProblem":
         return replace(self, constraints=self.constraints + constraints)
@@ -118,7 +113,7 @@ class LinearProblem:
         if need > 0:
             return self
         harmless = self.objective.net >= max(need, -self.objective.tolerance)
-        if harmless and self.constraints:
+        if harmless and (self.constraints or self.surcharge):
             harmless = self.candidate(self.context.nothing()) is not None
         return self if harmless else self.non_empty()
 
@@ -126,10 +121,58 @@ class LinearProblem:
     def flags(self) -> list[Flag]:
         return [flag for row in self.constraints for flag in row.flags]
 
+    def with_proper_sets(self, everywhere: bool = False) -> "LinearProblem":
+        """With the constraint that a set drops some label, wherever one that drops none could win.
+
+        That is where a constraint may reward it, or no `x is known` is free to take its place.
+        """
+        context, rows = self.context, []
+        if not context.members:
+            return self
+        flagged = {chain for flag in self.flags for chain, _, _ in flag}
+        everywhere |= any(row.per_condition > 0 for row in self.constraints)
+        for head, own in context.members.items():
+            column = context.column_of(head)
+            alone = not (column.observed.all() or context.chains_on(column.name, "is known"))
+            if everywhere or alone or flagged.intersection(context.chains_on(column.name)):
+                drops = tuple((member, 1, 1) for member in range(own.start, own.stop))
+                flags = {drops: 1, ((head, 1, 1),): -1}
+                rows.append(Inequality(np.zeros(context.rows, np.int64), 0, flags))
+        return self.subject_to(*rows)
+
+    def label_sums(self, rows: Mask | None = None) -> dict[int, Floats]:
+        """For the head of each set, the objective's sum over these rows of each label."""
+        context, taken = self.context, slice(None) if rows is None else np.flatnonzero(rows)
+        weights, sums = self.objective.whole[taken].astype(np.float64), {}
+        for head, own in context.members.items():
+            places, size = context.codes_of(head)[taken] + 1, own.stop - own.start
+            sums[head] = np.bincount(places, weights, size + 1)[1:].astype(np.float64)
+        return sums
+
+    def merged(self) -> "LinearProblem":
+        """With rows that no condition tells apart as one, if there are many such rows."""
+        if self.context.merged is None:
+            return self
+        context, places = self.context.merged
+
+        def summed(weights: Ints) -> Ints:
+            sums = np.zeros(context.rows, np.int64)
+            np.add.at(sums, places, weights)
+            return sums
+
+        return replace(
+            self,
+            context=context,
+            objective=replace(self.objective, whole=summed(self.objective.whole), unrounded=None),
+            constraints=tuple(replace(row, rows=summed(row.rows)) for row in self.constraints),
+        )
+
     def leeway(self, levels: Ints) -> tuple[Ints, Ints]:
         """How far each condition can loosen and tighten without changing a flag or the length."""
         used = np.sign(levels)
         lowest, highest = used, self.context.chains.top * used
+        for head, own in self.context.members.items():
+            highest[own] = self.context.chains.top[own] * used[head]
         for chain, low, high in {part for flag in self.flags for part in flag}:
             for start in (low, high + 1):
                 if start <= levels[chain]:
@@ -140,12 +183,18 @@ class LinearProblem:
 
     def candidate(self, levels: Ints) -> Candidate | None:
         """A description with its objective, worked out from the data; None if it is infeasible."""
-        if self.max_conditions is not None and np.count_nonzero(levels) > self.max_conditions:
+        context, length = self.context, self.context.length(levels)
+        if self.max_conditions is not None and length > self.max_conditions:
             return None
-        extent = self.context.extent(levels)
-        if not extent.any() or not all(row.holds(levels, extent) for row in self.constraints):
+        least, most = self.surcharge or (0, INFINITY)
+        if not least <= context.surcharge(levels) <= most:
             return None
-        return Candidate(levels, sum_over(self.objective.whole, extent))
+        if context.members and not np.array_equal(levels, context.with_heads(levels)):
+            return None
+        extent = context.extent(levels)
+        if not extent.any() or not all(c.holds(levels, length, extent) for c in self.constraints):
+            return None
+        return Candidate(levels, sum_over(self.objective.whole, extent), length)
 
     def beats(self, new: Candidate, old: Candidate | None) -> bool:
         """Whether `new` scores higher or, under a length limit, the same with fewer conditions."""

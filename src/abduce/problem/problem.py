@@ -15,7 +15,7 @@ from abduce.arrays import Floats, Ints, Mask
 from abduce.data.frames import Frame
 from abduce.data.table import Source, Table
 from abduce.errors import InputError
-from abduce.fca.conditions import Condition, Description, locate
+from abduce.fca.conditions import Condition, Description, Place, place_of
 from abduce.fca.context import Context
 from abduce.fca.cross import cross_table
 from abduce.keywords import refuse_file_options, updated
@@ -251,11 +251,11 @@ class Problem:
         share = Fraction(self.rows, 100) if size.percent else 1 / self.binding.stands_for
         return ceil(rational(size.number) * share)
 
-    def typed_conditions(self) -> dict[tuple[int, int] | None, Condition]:
-        """The conditions that constraints name, by their chain and level."""
+    def typed_conditions(self) -> dict[Place | None, Condition]:
+        """The conditions that constraints name, by their place in the context."""
         texts = (t.argument for c in self.constraints for t in c.terms if t.function == "has")
         conditions = (condition for text in texts for condition in self.describe(text).conditions)
-        return {locate(self.context, condition): condition for condition in conditions}
+        return {place_of(self.context, condition): condition for condition in conditions}
 
     def floors(self) -> list[tuple[Expression, Amount]]:
         """Each Ivanov floor, with the score that it is on."""
@@ -306,7 +306,8 @@ class Problem:
     @cached_property
     def linear(self) -> LinearProblem:
         rows = tuple(row for _, own in self.inequalities for row in own)
-        return LinearProblem(self.context, self.objective_weights(), rows, self.max_conditions)
+        linear = LinearProblem(self.context, self.objective_weights(), rows, self.max_conditions)
+        return linear.with_proper_sets()
 
     def __repr__(self) -> str:
         return (

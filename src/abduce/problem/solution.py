@@ -12,8 +12,7 @@ import pandas as pd
 from abduce.arrays import Ints, Mask
 from abduce.data.frames import Frame
 from abduce.data.table import Source
-from abduce.fca.conditions import Condition, Description, name_conditions, name_intent
-from abduce.fca.context import used_chains
+from abduce.fca.conditions import Condition, Description, name_conditions, name_intent, places_in
 from abduce.fca.queries import PANDAS, SQL, where
 from abduce.problem.problem import Problem
 from abduce.problem.route import Route
@@ -90,7 +89,7 @@ class Subgroup:
     @property
     def gross(self) -> float:
         """The objective before the price."""
-        return self.objective + self.price * max(len(used_chains(self.levels)) - 1, 0)
+        return self.objective + self.price * self.problem.context.charged(self.levels)
 
     @property
     def covered(self) -> Covered:
@@ -104,7 +103,7 @@ class Subgroup:
         conditions = name_conditions(self.problem.context, table, self.levels, self.loosest)
         # A condition that a constraint names is shown as typed, and so means that on new rows too.
         typed = self.problem.typed_conditions()
-        places = ((chain, int(self.levels[chain])) for chain in used_chains(self.levels))
+        places = places_in(self.problem.context, self.levels)
         shown = (typed.get(place, own) for place, own in zip(places, conditions, strict=True))
         return Description(tuple(shown), table.reading)
 

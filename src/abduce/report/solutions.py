@@ -98,7 +98,8 @@ def _price_words(solution: Solution) -> str:
     if not any(prices):
         return ""
     first = " (for the first subgroup)" * (len(prices) > 1)
-    return f" once each condition past the first pays {solution.price:g}{first}"
+    sets = ", and each set more by its column's labels" * bool(solution.problem.context.members)
+    return f" once each condition past the first pays {solution.price:g}{first}{sets}"
 
 
 def _list_words(solution: Solution, name: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.arrays import Bits, Codes, Floats, Ints
+from abduce.arrays import Bits, Codes, Floats, Ints, Mask
 from abduce.fca.chains import Chains
 from abduce.kernels import bits
 from abduce.kernels.jit import kernel, step, wide
@@ -26,6 +26,7 @@ from abduce.sampling.chains import (
     random_state,
     to_bottom,
 )
+from abduce.sampling.labels import with_best_sets
 
 # A chain is scanned at this many cuts, and again around the best of them.
 _GRID = 8
@@ -41,6 +42,7 @@ class Climber(NamedTuple):
     rows: Bits
     values: Ints  # [form]: the sums over `rows`
     price: Floats  # [form]: the merit of one unit
+    held: Mask  # [chain]: whether it belongs to a set of labels, and so is not for it to move
 
 
 @step
@@ -87,7 +89,7 @@ def _best_addition(
     best, winner, best_cut = _merit(sets, forms, at, _NO_CUT, _NO_CUT), _NO_CHAIN, _NO_CUT
     for chain in range(at.cuts.size):
         unused, stride = sets.first[chain], sets.stride[chain]
-        if at.cuts[chain] == unused:
+        if at.cuts[chain] == unused and not at.held[chain]:
             if free:
                 low, high = unused + stride, sets.first[chain + 1] - 1
             else:
@@ -157,12 +159,12 @@ def _swap(
 
 
 @step
-def _next_out(sets: Sets, cuts: Codes, out: int) -> tuple[int, int]:
+def _next_out(sets: Sets, at: Climber, out: int) -> tuple[int, int]:
     """The next chain in use, or _NO_CHAIN after the last; and how many chains lie between."""
-    for chain in range(out + 1, cuts.size):
-        if cuts[chain] > sets.first[chain]:
+    for chain in range(out + 1, at.cuts.size):
+        if at.cuts[chain] > sets.first[chain] and not at.held[chain]:
             return chain, chain - out - 1
-    return _NO_CHAIN, cuts.size - out - 1
+    return _NO_CHAIN, at.cuts.size - out - 1
 
 
 @step
@@ -180,7 +182,7 @@ def _climb(
     out, idle = _NO_CHAIN, 0  # `idle` counts the chains gone through since the last gain
     while True:
         if free:
-            out, skipped = _next_out(sets, at.cuts, out)
+            out, skipped = _next_out(sets, at, out)
             idle += skipped
         if idle > at.cuts.size:
             return
@@ -244,10 +246,9 @@ def _sample(
         _climb(sets, forms, criteria, at, best, menu, nearby or greedy)
 
 
-def warm_start(
+def _sampled(
     packed: Packed, best: Candidate | None, need: int, runs: int, *seed: int
 ) -> Candidate | None:
-    """A feasible subgroup that beats `best` and reaches `need`, if these runs find one."""
     sets, forms, problem = packed.sets, packed.forms, packed.problem
     incumbent = to_beat(packed, best, need)
     if best is not None:
@@ -255,7 +256,9 @@ def warm_start(
     price = _PENALTY / forms.mass
     price[OBJECTIVE] /= _PENALTY
     [rows] = bits.empty_sets(1, packed.words)
-    at = Climber(packed.root()[0], rows, np.zeros(len(price), np.int64), price)
+    at = Climber(
+        packed.root()[0], rows, np.zeros(len(price), np.int64), price, problem.context.in_set
+    )
     _sample(
         problem.context.chains,
         sets,
@@ -270,3 +273,20 @@ def warm_start(
         best is not None,
     )
     return incumbent.found(packed)
+
+
+def warm_start(
+    packed: Packed, best: Candidate | None, need: int, runs: int, *seed: int
+) -> Candidate | None:
+    """A feasible subgroup that beats `best` and reaches `need`, if these runs find one."""
+    problem = packed.problem
+    if not problem.context.members:
+        return _sampled(packed, best, need, runs, *seed)
+    # The runs know nothing of surcharges, and bring no set into use.
+    if best is None and problem.surcharge and problem.surcharge[0]:
+        return None
+    found = _sampled(packed, best, need, runs, *seed)
+    found = found and problem.candidate(found.levels)
+    if problem.surcharge is None:
+        found = with_best_sets(problem, found or best)
+    return found if found and found.value >= need and problem.beats(found, best) else None

@@ -85,7 +85,9 @@ def _core(problem: LinearProblem, extent: Mask, intent: Ints, outside: Ints) -> 
     ]
     limit = problem.context.size if problem.max_conditions is None else problem.max_conditions
     context = problem.context.part(rows, intent)
-    return LinearProblem(context, Weights(2 * inside - 1), tuple(constraints), limit)
+    return LinearProblem(
+        context, Weights(2 * inside - 1), tuple(constraints), limit, problem.surcharge
+    )
 
 
 def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs: bool) -> Shortened:
@@ -95,7 +97,7 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
     intent = context.intent(extent)
     outside, route = _hardest(context, intent, ~extent), Route()
     # Each condition is taken as tight as the extent and the constraints on descriptions allow.
-    start = Candidate(np.minimum(intent, problem.leeway(best.levels)[1]), 1)
+    start = Candidate(np.minimum(intent, problem.leeway(best.levels)[1]), 1, best.length)
     while True:
         core = _core(problem, extent, intent, outside)
         if by_highs:

@@ -15,6 +15,7 @@ from abduce.arrays import Codes, Ints
 from abduce.discovery.rules.generation import Prices
 from abduce.discovery.rules.task import Rule, Task
 from abduce.discovery.rules.work import Work
+from abduce.fca.conditions import places_in
 from abduce.fca.context import used_chains
 from abduce.packed.layout import Packed, pack_problem
 from abduce.problem.linear import INFINITY, Candidate
@@ -80,6 +81,7 @@ def rules_within(task: Task, prices: Prices, gap: int, work: Work) -> Iterator[R
             work.spent += 3 * _BOX
             # The chains in use come first: once they are fixed, few others fit the limit.
             chains = np.argsort(found.levels == 0, kind="stable").tolist()
-            if np.count_nonzero(found.levels) == limit:
-                chains = chains[:limit]
+            if found.length == limit:
+                own = {c for place in places_in(problem.context, found.levels) for c, _ in place}
+                chains = [chain for chain in chains if chain in own]
             boxes += _around(box, _dominated(task, packed, found.levels), chains)

@@ -13,7 +13,6 @@ import numpy as np
 from abduce.discovery.rules.greedy import falling_prices
 from abduce.discovery.rules.task import Rule, Rules, Task, conditions
 from abduce.discovery.rules.work import Work
-from abduce.fca.context import used_chains
 from abduce.targets.weights import sum_over
 
 MOST_CONDITIONS = 200
@@ -55,8 +54,8 @@ class Scale:
 def _loosened(task: Task, rule: Rule) -> list[Rules]:
     """What may take a rule's place with fewer conditions: nothing, or the rule less one."""
     found: list[Rules] = [()]
-    for chain in used_chains(rule.levels):
-        levels = np.where(np.arange(len(rule.levels)) == chain, 0, rule.levels)
+    for chain in task.linear.context.conditions_in(rule.levels):
+        levels = task.linear.context.without(rule.levels, chain)
         if task.linear.candidate(levels) is not None:
             found.append((task.rule(levels),))
     return found

@@ -13,6 +13,7 @@ from abduce.discovery.rules.ruleset import ExpectedRisk, Pricing, RuleSet
 from abduce.discovery.rules.task import Rules, Task
 from abduce.discovery.rules.work import Work
 from abduce.discovery.subgroups import refuse_if_blurred
+from abduce.fca.wording import plainest
 from abduce.kernels.clock import now
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Status, Subgroup
@@ -44,8 +45,8 @@ def _subgroups(own: Draft, rules: Rules, status: Status, control: Control) -> tu
             raise RuntimeError("A rule does not hold on the data. Please report this.")
         short = shorten(linear, checked, control, by_highs=False)
         refuse_if_blurred(linear, problem.binding.cases, short.levels)
-        loosest = linear.leeway(short.levels)[0]
-        subgroup = Subgroup(problem, short.levels, loosest, 0, 0, status, short.proven)
+        levels = plainest(linear.context, short.levels, linear.candidate)
+        subgroup = Subgroup(problem, levels, linear.leeway(levels)[0], 0, 0, status, short.proven)
         found.append(replace(subgroup, place=place, earlier=earlier))
         earlier = earlier | subgroup.mask
     return tuple(found)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from abduce.arrays import Floats, Ints, Mask
-from abduce.problem.linear import Candidate, Inequality, LinearProblem
+from abduce.problem.linear import Inequality, LinearProblem
 from abduce.targets.weights import CAPACITY, Weights, sum_over
 
 # Weights are multiplied up to about this sum, so that rounding a dual loses next to nothing.
@@ -86,7 +86,7 @@ class Task:
         return min(self.budget, self.linear.context.size, self.budget if limit is None else limit)
 
     def rule(self, levels: Ints) -> Rule:
-        rows, length = self.linear.context.extent(levels), Candidate(levels, 0).length
+        rows, length = self.linear.context.extent(levels), self.linear.context.length(levels)
         return Rule(levels, length, rows[self.positives], sum_over(self.harm, rows))
 
     def reweighted(self, factors: Floats) -> "Task":

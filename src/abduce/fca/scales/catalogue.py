@@ -8,9 +8,10 @@ from abduce.fca.scale import Condition, Scale
 from abduce.fca.scales.nominal import Nominal
 from abduce.fca.scales.ordered import Ordered
 from abduce.fca.scales.presence import Dichotomy
+from abduce.fca.scales.subsets import Subsets
 from abduce.options.groups import ScalingOptions
 
-SCALES: list[Scale] = [Ordered(), Nominal(), Dichotomy()]
+SCALES: list[Scale] = [Ordered(), Nominal(), Subsets(), Dichotomy()]
 
 
 def scaled(table: Table, names: Sequence[str], options: ScalingOptions) -> Context:

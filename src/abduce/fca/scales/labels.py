@@ -1,5 +1,6 @@
 """The labels of another table, seen from the table on which a condition was found."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from abduce.arrays import Mask
 from abduce.data.answers import is_no_answer, scale_order
 from abduce.data.column import Column, plain
-from abduce.data.labels import as_number, find, is_blank, shared_name
+from abduce.data.labels import TRUTHS, as_number, find, is_blank, same_word, shared_name
 from abduce.data.orders import stated_order
 from abduce.errors import InputError, listing
 from abduce.fca.scale import Condition, no_condition
@@ -31,6 +32,11 @@ def typed_label(column: Column, op: str, text: Any) -> Any:
     return labels[place]
 
 
+def _spellings(label: Any) -> set[Any]:
+    """Labels that `find` takes for the same have one of these in common."""
+    return {same_word(label), as_number(label), TRUTHS.get(str(label).casefold())} - {None}
+
+
 class OnLabels(Condition):
     """A condition that finds its labels again, however another table spells them."""
 
@@ -40,6 +46,18 @@ class OnLabels(Condition):
         if not equal.any():
             equal = np.array([shared_name(label) == wanted for label in labels], bool)
         return equal
+
+    def among(self, wanted: tuple[Any, ...], column: Column) -> Mask:
+        """`equal_to` for many labels, in a time that grows with their number and not its square."""
+        near: dict[Any, list[int]] = {}
+        for place, label in enumerate(map(plain, column.values)):
+            for key in _spellings(label) | _spellings(shared_name(label)):
+                near.setdefault(key, []).append(place)
+        met = np.zeros(len(column.values), bool)
+        for label in wanted:
+            if places := sorted({n for key in _spellings(label) for n in near.get(key, ())}):
+                met[places] |= self.equal_to(label, replace(column, values=column.values[places]))
+        return met
 
     def check_alike(self, wanted: Any, column: Column) -> None:
         """Labels never equal their codes, and would quietly cover no row."""

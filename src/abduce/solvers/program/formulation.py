@@ -6,6 +6,7 @@
 
     x_k >= x_k+1                                  along each chain
     sum of x <= 1                                 over the values of a nominal column
+    x of a member <= x of its head                in a set of labels, whose head alone has a length
     s_g + sum of the x that drop g <= 1           for each column side, if a form wants g
     s_g + sum of the x that drop g >= 1           over all sides, if a form does not want g
     <s, w_z> + terms on x and f >= c_z            each Ivanov floor or other constraint
@@ -117,9 +118,8 @@ class Program(Matrix):
         super().__init__(len(x), self.groups)
         self.s = np.arange(len(x), len(x) + self.groups)
 
-        unused = [starts[n] for n, chain in enumerate(choices.free) if not choices.base[chain]]
-        fixed = float(np.count_nonzero(choices.base))
-        self.length: Linear = np.array(unused, np.int64), np.ones(len(unused)), fixed
+        self.length = self._per_chain(context.counts)
+        self.surcharge = self._per_chain(context.surcharges)
 
         weights = self.merged(problem.objective.whole)
         forms = [*(row.rows for row in problem.constraints), *others]
@@ -131,10 +131,28 @@ class Program(Matrix):
         self.blocks.append(closure_rows(context.chains, free, bounds, droppers, signs))
         for row in problem.constraints:
             self.add_inequality(row)
+        self._add_sets()
         if problem.max_conditions is not None:
             self.add_row(self.length, -np.inf, problem.max_conditions)
         self.scale = min(1.0, _OBJECTIVE_MASS / max(1.0, np.abs(weights).sum()))
         self.cost = (self.s, weights * self.scale, 0.0)
+
+    def _per_chain(self, values: NDArray[Any]) -> Linear:
+        """The sum of these values over the chains in use."""
+        base = self.choices.base
+        unused = [chain for chain in self.x if values[chain] and not base[chain]]
+        variables = np.array([self.x[chain][0] for chain in unused], np.int64)
+        return variables, values[unused].astype(np.float64), float(values[base > 0].sum())
+
+    def _add_sets(self) -> None:
+        base = self.choices.base
+        for head, own in self.problem.context.members.items():
+            for member in range(own.start, own.stop):
+                if not base[head] and (base[member] or member in self.x):
+                    pair = [(1.0, self.at_least(head, 1)), (-1.0, self.at_least(member, 1))]
+                    self.add_row(total(pair), 0, np.inf)
+        if self.problem.surcharge and self.problem.context.members:
+            self.add_row(self.surcharge, *self.problem.surcharge)
 
     @property
     def size(self) -> tuple[int, int]:

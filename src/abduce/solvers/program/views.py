@@ -40,6 +40,7 @@ class Whole:
     """The program without any reduction: a variable for every condition and for every row."""
 
     def __init__(self, problem: Problem, linear: LinearProblem, price: Fraction) -> None:
+        linear = linear.with_proper_sets(everywhere=True)
         self.problem, self.linear, self.price = problem, linear, price
         context = linear.context
         self.program = program = Program(
@@ -51,7 +52,8 @@ class Whole:
             tops = enumerate(context.chains.top.tolist())
             first = program.flag(tuple((chain, 1, top) for chain, top in tops))
             each = float(price) / (problem.quality.value(1, 1) or 1)
-            program.cost = total([(1, program.cost), (-each, program.length), (each, first)])
+            paid = [(-each, program.length), (-each, program.surcharge), (each, first)]
+            program.cost = total([(1, program.cost), *paid])
         self.uses: dict[str, Linear] = {}
         for column in context.columns:
             self.uses[column.name] = program.flag(problem.binding.flag(Term("uses", column.name)))
@@ -86,6 +88,11 @@ class Whole:
 
     def express(self, expression: Expression) -> Linear:
         form = self.problem.binding.form(Expression.of(expression))
+        if any(len(flag) > 1 and flag not in self.program.flags for flag in form.flags):
+            raise InputError(
+                "A view has no variable for has() of a set. Use it in Problem.subject_to before "
+                "making the view, or write it with the x variables."
+            )
         variables, values, constant = self.program.linear(
             form.rows.floats(), form.flags, float(form.per_condition)
         )

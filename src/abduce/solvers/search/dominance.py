@@ -9,7 +9,7 @@ from abduce.kernels import bits
 from abduce.kernels.jit import step
 from abduce.packed.layout import Criteria
 from abduce.packed.sets import Sets, keeps_all
-from abduce.solvers.search.node import Node, Workspace
+from abduce.solvers.search.node import Node, Workspace, costs_nothing
 
 
 @step
@@ -37,7 +37,7 @@ def settle_ranges(sets: Sets, criteria: Criteria, work: Workspace, node: Node, c
         if low == high or _gains_and_loses(work, chain) or criteria.protected[chain]:
             continue
         # A new condition is not free where conditions are counted.
-        free = low > sets.first[chain] or not criteria.counted
+        free = costs_nothing(sets, chain, low) or not criteria.counted
         if _drops_none(sets, work, criteria.unwanted, high):
             node.high[chain] = low
         elif free and _drops_none(sets, work, criteria.wanted, high):

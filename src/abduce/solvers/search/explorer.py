@@ -8,10 +8,12 @@ import numpy as np
 from abduce.arrays import Codes
 from abduce.kernels.child import abandon_compiling_on
 from abduce.packed.forms import OBJECTIVE
-from abduce.packed.incumbent import to_beat
+from abduce.packed.incumbent import Incumbent, to_beat
 from abduce.packed.layout import Packed
 from abduce.problem.linear import Candidate, LinearProblem
 from abduce.solvers.control import Control
+from abduce.solvers.search.heads import Heads
+from abduce.solvers.search.labels import Labels, label_codes, new_labels
 from abduce.solvers.search.lagrangian import Shares
 from abduce.solvers.search.node import Node, Workspace, new_workspace
 from abduce.solvers.search.tree import Odometer, Stack, explore
@@ -22,6 +24,7 @@ OpenNode = tuple[int, Codes]
 _STACK = 128
 # The kernel returns after this much effort, so that a stop is prompt.
 _SLICE = 20_000_000
+_SETTLING = 50_000  # the effort of a step in heads.py
 # Past this many rows x chains, the Lagrangian bound's table would take too much memory.
 _SHARING_CELLS = 2**26
 # Under a length limit, rows are shared only with room for this many more conditions.
@@ -86,17 +89,32 @@ class Explorer:
     def __init__(self, packed: Packed, sharing_room: int | None = None) -> None:
         self.packed, self.sharing_room = packed, sharing_room
         self._dropping = None if sharing_room is None else _dropping(packed)
-        self._local = threading.local()
+        self._heads = Heads(packed) if packed.problem.context.members else None
+        self._codes = label_codes(packed) if self._heads else None
+        self._ceiling, self._local = packed.problem.ceiling(), threading.local()
 
-    def _scratch(self) -> tuple[Workspace, Shares | None, Codes]:
+    def _scratch(self) -> tuple[Workspace, Shares | None, Labels | None, Codes]:
         if not hasattr(self._local, "scratch"):
             packed, shares = self.packed, None
             if self._dropping is not None and self.sharing_room is not None:
                 shares = _new_shares(packed, self._dropping, self.sharing_room)
             ends = np.empty((2, _STACK, packed.problem.context.size), np.int32)
-            self._local.scratch = new_workspace(packed), shares, ends
-        scratch: tuple[Workspace, Shares | None, Codes] = self._local.scratch
+            labels = None if self._codes is None else new_labels(packed, self._codes)
+            self._local.scratch = new_workspace(packed), shares, labels, ends
+        scratch: tuple[Workspace, Shares | None, Labels | None, Codes] = self._local.scratch
         return scratch
+
+    def _settle(self, heads: Heads, waiting: list[OpenNode], best: Incumbent) -> OpenNode | None:
+        """Take the last waiting node if it is settled, and else leave its parts in its place."""
+        (bound, ranges), criteria, mark = waiting.pop(), self.packed.criteria, best.mark
+        ranges, length = ranges.copy(), heads.length(ranges)
+        limit = criteria.limit
+        if min(bound, self._ceiling) <= mark.value + criteria.tolerance:
+            limit = min(limit, mark.length - 1) if criteria.prefer_short else -1
+        if (parts := heads.settle(ranges, limit - length)) is None:
+            return bound, ranges
+        waiting += [(bound, part) for part in parts]
+        return None
 
     def run(
         self,
@@ -109,24 +127,37 @@ class Explorer:
     ) -> Explored:
         """Search these nodes, last first. The answer does not depend on earlier runs."""
         packed = self.packed
-        work, shares, ends = self._scratch()
+        work, shares, labels, ends = self._scratch()
         if shares is not None:
             shares.usage[:] = shares.price[:] = 0
             shares.price[OBJECTIVE] = 1
         stack = Stack(ends[0], ends[1], np.empty(_STACK, np.int64))
-        for depth, (bound, ranges) in enumerate(nodes):
-            stack.bounds[depth], ends[:, depth] = bound, ranges
         incumbent, run = to_beat(packed, best, need), Odometer.new()
-        run.depth = len(nodes)
+
+        def push(node: OpenNode) -> None:
+            stack.bounds[run.depth], ends[:, run.depth] = node
+            run.depth += 1
+
+        waiting = list(nodes) if self._heads else []
+        for node in () if self._heads else nodes:
+            push(node)
         # Without shares nothing is gained by leaving: shortening the best so far needs that kernel.
         with abandon_compiling_on(None if shares is None else control.interrupt):
-            while 0 < run.depth < _STACK and run.effort < effort and not control.stopped():
+            while (run.depth or waiting) and run.depth < _STACK:
+                if run.effort >= effort or control.stopped():
+                    break
+                if self._heads and not run.depth:
+                    if (settled := self._settle(self._heads, waiting, incumbent)) is None:
+                        run.effort += _SETTLING
+                        continue
+                    push(settled)
                 explore(
                     packed.sets,
                     packed.forms,
                     packed.criteria,
                     work,
                     shares,
+                    labels,
                     incumbent,
                     stack,
                     run,
@@ -136,4 +167,4 @@ class Explorer:
                 if first_will_do and incumbent.mark.found:
                     break
         left = [(int(stack.bounds[depth]), ends[:, depth].copy()) for depth in range(run.depth)]
-        return Explored(incumbent.found(packed), left, int(run.nodes), int(run.effort))
+        return Explored(incumbent.found(packed), waiting + left, int(run.nodes), int(run.effort))

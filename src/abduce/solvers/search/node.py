@@ -84,12 +84,18 @@ def new_workspace(packed: Packed) -> Workspace:
 
 
 @step
+def costs_nothing(sets: Sets, chain: int, low: int) -> bool:
+    """Whether a range can tighten without a further condition: it is in use, or its set is."""
+    return bool(low > sets.first[chain] or not sets.counts[chain])
+
+
+@step
 def list_open(sets: Sets, work: Workspace, node: Node, room: int) -> OpenChains:
     """List the open chains, those in use first. Without room, the unused ones close."""
     used = total = 0
     for chain in range(unsigned(node.low.size)):
         if node.low[chain] < node.high[chain]:
-            if node.low[chain] > sets.first[chain]:
+            if costs_nothing(sets, chain, node.low[chain]):
                 work.open[total] = work.open[used]
                 work.open[used] = chain
                 used, total = used + 1, total + 1

@@ -11,6 +11,7 @@ A node (node.py) goes through these steps, and starts again whenever a loose end
     settle_ranges   fix the ranges that have a best end (dominance.py)
     share_rows      the Lagrangian bound, in the second tree alone (lagrangian.py)
 
+In a problem with sets of labels, `bound_by_labels` (labels.py) comes before all these.
 If it survives, one of its ranges is split in two (branching.py).
 """
 
@@ -26,10 +27,18 @@ from abduce.packed.incumbent import Incumbent, needed, offer
 from abduce.packed.layout import Criteria
 from abduce.packed.sets import Sets, extent, grain, snap
 from abduce.problem.linear import INFINITY
-from abduce.solvers.search.bounds import shrink_ranges
+from abduce.solvers.search.bounds import shrink_ranges, tighten
 from abduce.solvers.search.branching import NO_CHAIN, branch_by_doubt, branch_by_gain, weigh_ranges
 from abduce.solvers.search.dominance import settle_ranges
 from abduce.solvers.search.even import share_evenly
+from abduce.solvers.search.labels import (
+    NO_SET,
+    Labels,
+    label_bound,
+    set_aside,
+    take_back,
+    widest_set,
+)
 from abduce.solvers.search.lagrangian import (
     Shares,
     dominate,
@@ -205,6 +214,45 @@ def bound_node(
 
 
 @step
+def bound_by_labels(
+    sets: Sets,
+    forms: Forms,
+    criteria: Criteria,
+    work: Workspace,
+    labels: Labels,
+    best: Incumbent,
+    node: Node,
+    run: Odometer,
+) -> tuple[int, int]:
+    """Bound a node with its widest set left free.
+
+    Returns the bound or PRUNED, and how many other chains are open and weighed for branching. With
+    none, the node is left to `bound_node`.
+    """
+    own = widest_set(labels, node)
+    if own == NO_SET:
+        return INFINITY, 0
+    set_aside(labels, node, own)
+    length = visit(sets, forms, criteria, work, best, node.low)
+    opened = list_open(sets, work, node, criteria.limit - length)
+    bound, value, positive = label_bound(sets, forms, work, labels, node, opened, own)
+    run.effort += 100 * work.outer.size + 10 * node.low.size
+    need, count = needed(criteria, best, length), 0
+    if bound >= need and work.values.size == 1:
+        _forget_losses(work, opened.total)
+        for chain in work.open[: opened.total]:
+            tighten(sets, forms, work, OBJECTIVE, node, chain, positive - need)
+        count, work.slack[OBJECTIVE] = list_open(sets, work, node, opened.room).total, bound - need
+        weigh_ranges(sets, forms, work, node, count)
+    take_back(labels, node, own)
+    if value >= need:
+        # Branching reads the outer set, so the loosest description is visited last.
+        for cuts in (labels.choice, node.low):
+            visit(sets, forms, criteria, work, best, cuts)
+    return (bound, count) if bound >= needed(criteria, best, length) else (PRUNED, 0)
+
+
+@step
 def _split(sets: Sets, stack: Stack, top: int, chain: int, cut: int, exactly: bool) -> None:
     """Leave a range's looser half in the node at `top`, and put the half from `cut` on above it."""
     low, high = stack.low, stack.high
@@ -223,6 +271,7 @@ def explore(
     criteria: Criteria,
     work: Workspace,
     shares: Shares | None,
+    labels: Labels | None,
     best: Incumbent,
     stack: Stack,
     run: Odometer,
@@ -231,7 +280,7 @@ def explore(
 ) -> None:
     """Work through the stack until it is empty or full, or the effort is spent.
 
-    Without `shares`, numba leaves the Lagrangian bound out, which shortens most users' first run.
+    Without `shares` or `labels`, numba leaves that bound out, which shortens most users' first run.
     """
     while 0 < run.depth < stack.bounds.size and run.effort < effort:
         if first_will_do and best.mark.found:
@@ -239,7 +288,14 @@ def explore(
         top = run.depth - 1
         node = Node(stack.low[top], stack.high[top])
         run.nodes += 1
-        bound, count, by_doubt = bound_node(sets, forms, criteria, work, shares, best, node, run)
+        bound, count, by_doubt = INFINITY, 0, False
+        if labels is not None:
+            bound, count = bound_by_labels(sets, forms, criteria, work, labels, best, node, run)
+            stack.bounds[top] = min(bound, stack.bounds[top])
+        if bound != PRUNED and count == 0:
+            bound, count, by_doubt = bound_node(
+                sets, forms, criteria, work, shares, best, node, run
+            )
         if shares is not None and by_doubt:
             chain, cut = branch_by_doubt(work, shares, node, count)
         else:
