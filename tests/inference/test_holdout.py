@@ -122,3 +122,34 @@ def test_the_page_leads_with_the_held_out_rows(tmp_path):
     assert "This may be chance" in lead
     assert str(result).startswith("This may be chance")
     assert "inside, treated" in str(result)
+
+
+def test_a_subgroup_in_few_sampling_units_is_not_overrated():
+    random, units, rejected = np.random.default_rng(0), np.arange(600) // 30, np.zeros(4)
+    for _ in range(300):
+        values = random.normal(size=20)[units] + random.normal(size=600)
+        for count in range(1, 5):
+            cells = [(1, units < count), (-1, units >= count)]
+            estimate = estimates.linearised(values, cells, np.ones(600), 0 * units, units)
+            rejected[count - 1] += estimate.p_value <= 0.05
+            assert (estimate.interval is None) == (count == 1)
+    assert rejected.max() <= 0.07 * 300
+
+
+@pytest.mark.parametrize(("inside", "outside", "real"), [(6, 0.6, False), (50, 0, True)])
+def test_weights_do_not_make_a_pure_group_certain(inside, outside, real):
+    values = np.concatenate((np.ones(inside), np.arange(50) < 50 * outside))
+    rows, units = np.arange(len(values)) < inside, np.arange(len(values))
+    cells = [(1, rows), (-1, ~rows)]
+    estimate = estimates.linearised(values, cells, np.ones(len(values)), 0 * units, units)
+    assert (estimate.interval[0] > 0, estimate.p_value < 0.025) == (real, real)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_unit_of_the_target_does_not_matter(shifted, scale):
+    tests = [
+        abduce.test(abduce.Problem.from_table(shifted.assign(y=shifted.y * by), target="y"))
+        for by in (1, scale)
+    ]
+    assert tests[1].p_value == pytest.approx(tests[0].p_value, rel=1e-6)
+    assert "difference" in str(tests[1])

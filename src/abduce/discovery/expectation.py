@@ -119,6 +119,8 @@ class Forecast:
         variance = (
             _LUCK * _variance(weights.floats(), subgroup.mask, problem) + (_DOUBT * optimism) ** 2
         )
-        score, margin = share(weights, subgroup.mask) - optimism, Z * sqrt(variance)
+        score, margin = share(weights, subgroup.mask), Z * sqrt(variance)
+        # Optimism can use up a score, but is no reason to expect the opposite.
+        score = max(score - optimism, min(score, 0.0))
         most = 1.0 if problem.target.centred else np.inf
         return Expected(*np.clip([score, score - margin, score + margin], -most, most).tolist())

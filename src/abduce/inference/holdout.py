@@ -1,6 +1,6 @@
 """The hold-out test: learn everything on one part, freeze the descriptions, test on the other."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from abduce.problem.solution import Solution, Subgroup
 from abduce.problem.splits import generator, held_out
 from abduce.solvers.control import Control
 from abduce.targets.estimates import Estimate, holm
-from abduce.targets.figures import Figures
+from abduce.targets.figures import Curves, Figures
 
 DEFAULT_SHARE = 0.5
 
@@ -25,6 +25,7 @@ class Confirmation:
     estimate: Estimate
     adjusted: float  # the p-value after Holm's correction
     figures: Figures
+    curves: tuple[Curves, ...] = field(compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,16 @@ def confirm(subgroup: Subgroup, held: Problem) -> Confirmation:
     target = held.varied(positive=own.positive, direction=own.direction, each_class=False).target
     inside = subgroup.rule.mask(held.table)
     quantity, estimate = target.test(inside)
-    figures = target.figures(inside).no_bolder_than(estimate.p_value, target.sign)
-    return Confirmation(held.rows, int(inside.sum()), quantity, estimate, estimate.p_value, figures)
+    figures = target.figures(inside)
+    return Confirmation(
+        held.rows,
+        int(inside.sum()),
+        quantity,
+        estimate,
+        estimate.p_value,
+        figures,
+        target.curves(inside),
+    )
 
 
 def holdout_test(problem: Problem, control: Control) -> tuple[Solution, HoldoutTest]:
@@ -60,5 +69,10 @@ def holdout_test(problem: Problem, control: Control) -> tuple[Solution, HoldoutT
         # A table needs a row. On a single one, no later subgroup is confirmed.
         left = left.held_out(outside if len(outside) else np.zeros(1, np.int64))
     adjusted = holm([confirmation.adjusted for confirmation in found])
-    confirmed = tuple(replace(c, adjusted=p) for c, p in zip(found, adjusted, strict=True))
+    confirmed = tuple(
+        replace(
+            own, adjusted=p, figures=own.figures.no_bolder_than(p, subgroup.problem.target.sign)
+        )
+        for subgroup, own, p in zip(solution.subgroups, found, adjusted, strict=True)
+    )
     return solution, HoldoutTest(held.rows, confirmed)

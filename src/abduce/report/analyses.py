@@ -140,7 +140,7 @@ def _holdout_blocks(test: HoldoutTest, status: str) -> Iterator[Block]:
     header = ("subgroup", "rows", first.quantity, "95% interval", "p", "p (Holm)")[: 5 + several]
     yield Grid(header, rows, ">" * len(header))
     yield Text(
-        f"Each subgroup was learned without the {test.rows:,} held-out rows, and frozen. The "
+        f"Each subgroup was learned without the held-out rows, and frozen. The "
         f"test is one-sided ({first.estimate.method}), on the raw target, so the interval "
         "excludes 0 exactly when p is below 0.025. Rejecting shows that the subgroup differs from "
         "the rest in the population, by about the held-out figure. It does not show that it is "
@@ -172,7 +172,8 @@ def verdict_blocks(verdict: Verdict, tables: bool = True) -> Iterator[Block]:
         yield from table_blocks(findings(verdict)) if tables else ()
         yield from _holdout_blocks(test, solution.status)
         yield Text(
-            f"All that follows is of the {solution.problem.rows:,} learning rows.", "heading"
+            f"All that follows is of the {counted(solution.problem.rows, 'learning row')}.",
+            "heading",
         )
         yield from solution_blocks(solution, tables=False)
     if verdict.stability is not None:

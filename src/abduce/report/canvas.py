@@ -13,6 +13,8 @@ from abduce.targets.figures import Figure
 Axes = Any
 
 INSIDE, OUTSIDE, ACCENT, INK = "#1f6fb2", "#c3cad3", "#d1600f", "#27303a"
+_TITLE = {"loc": "left", "fontsize": "medium", "fontweight": "bold"}
+_FLUSH_RIGHT = {"x": 1, "horizontalalignment": "right"}
 LABELS = 12  # the most that fit along an axis
 
 
@@ -22,20 +24,28 @@ def literal(text: Any, most: int = 60) -> str:
     return (shown if len(shown) <= most else shown[: most - 1] + "…").replace("$", r"\$")
 
 
-def titled(ax: Axes, title: str, x: str = "", y: str = "", width: int = 44) -> Axes:
+def titled(ax: Axes, title: str, x: str = "", y: str = "") -> Axes:
     ax = (
         require("matplotlib.pyplot", "report").subplots(layout="constrained")[1]
         if ax is None
         else ax
     )
-    ax.set_title(
-        "\n".join(map(literal, textwrap.wrap(title, width, max_lines=3))),
-        loc="left",
-        fontsize="medium",
-        fontweight="bold",
-    )
+    ax.set_title("\n".join(map(literal, textwrap.wrap(title, 44, max_lines=2))), **_TITLE)
     ax.set(xlabel=literal(x), ylabel=literal(y))
     ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def labelled(ax: Axes, places: Sequence[int], labels: Sequence[Any]) -> None:
+    """Name the lines of a plot from the top down. A title then needs the room above the names."""
+    ax.set_yticks(places, [literal(label, 28) for label in labels])
+    ax.invert_yaxis()
+    ax.set_title(ax.get_title("left"), **_TITLE | _FLUSH_RIGHT)
+
+
+def subtitled(ax: Axes, line: str) -> Axes:
+    title = ax.get_title("left")
+    ax.set_title(f"{title}\n{line}", **_TITLE | (_FLUSH_RIGHT if ax.yaxis_inverted() else {}))
     return ax
 
 

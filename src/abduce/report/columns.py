@@ -18,6 +18,7 @@ from abduce.report.canvas import (
     Axes,
     error_bars,
     in_unit,
+    labelled,
     literal,
     titled,
 )
@@ -105,13 +106,12 @@ def condition(subgroup: Subgroup, place: int = 0, ax: Axes = None) -> Axes:
             shown = np.sort(np.lexsort((-counts, met != (2 * met.sum() <= len(met))))[:LABELS])
         groups = [column.codes == code for code in shown]
         names = [plain(value) for value in column.values[shown]]
-    ax = titled(ax, str(own), "rows", width=28)
+    ax = titled(ax, str(own), "rows")
     sizes = {place: int(rows.sum()) for place, rows in enumerate(groups) if rows.any()}
     colours = [INSIDE if covered[groups[place]].any() else OUTSIDE for place in sizes]
     ax.barh(list(sizes), list(sizes.values()), color=colours)
     ticks = range(0, len(groups), -(-len(groups) // LABELS))
-    ax.set_yticks(ticks, [literal(names[tick], 24) for tick in ticks])
-    ax.invert_yaxis()
+    labelled(ax, ticks, [names[tick] for tick in ticks])
     if len(sizes) <= 3 * LABELS:
         _outcome_along(
             ax, subgroup, [groups[n] for n in sizes], np.array(list(sizes), float), False

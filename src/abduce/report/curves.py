@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from abduce.problem.solution import Solution
 from abduce.report.canvas import ACCENT, INSIDE, Axes, literal, titled
+from abduce.report.findings import Finding
 from abduce.targets.figures import Curves
 
 
@@ -21,7 +21,8 @@ def steps(curves: Curves, ax: Axes = None) -> Axes:
     return ax
 
 
-def curve_plots(solution: Solution) -> Iterator[Callable[..., Axes]]:
-    """Those of the best subgroup."""
-    if (best := solution.best) and best.conditions:
-        yield from (partial(steps, own) for own in best.problem.target.curves(best.mask))
+def curve_plots(finding: Finding) -> Iterator[Callable[..., Axes]]:
+    """Of the held-out rows, if there are any."""
+    subgroup = finding.subgroup
+    own = finding.curves if finding.held_out else subgroup.problem.target.curves(subgroup.mask)
+    yield from (partial(steps, curves) for curves in own)

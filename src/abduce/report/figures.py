@@ -1,7 +1,7 @@
 """A subgroup's figures as a table for a paper, and as a sentence."""
 
 from collections.abc import Iterator
-from math import floor, log10
+from math import floor, inf, log10
 
 from abduce.report.blocks import Block, Grid, Text, percent
 from abduce.targets.figures import Figure, Figures
@@ -12,11 +12,11 @@ def _number(figure: Figure, value: float) -> str:
     if figure.unit == "share":
         return percent(value)
     if figure.unit == "points":
-        return f"{100 * value:+.1f}"
-    size = abs(figure.value or value) / 10
-    if figure.interval and figure.unit != "ratio":
-        size = (figure.interval[1] - figure.interval[0]) / 2 or size
-    places = 1 - floor(log10(size)) if size else 0
+        return f"{100 * value:+.1f}" if value else "0"
+    size = abs(value) / 10
+    if figure.interval and figure.value is not None and figure.unit != "ratio":
+        size = min(abs(end - figure.value) for end in figure.interval) or size
+    places = 1 - floor(log10(size)) if 0 < size < inf else 0
     if not -9 < places < 9:
         return f"{value:.3g}"
     return f"{round(value, max(places, 0)) + 0.0:,.{max(places, 0)}f}"

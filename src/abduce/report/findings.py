@@ -9,9 +9,8 @@ from abduce.options.spelling import spelled
 from abduce.problem.solution import Expected, Solution, Subgroup
 from abduce.report.blocks import Block, Text, counted, number, percent
 from abduce.report.figures import figure_blocks, value_words
-from abduce.targets.figures import Figures
-
-LEVEL = 0.05
+from abduce.targets.estimates import TAIL
+from abduce.targets.figures import Curves, Figures
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,7 @@ class Finding:
     size: int
     rows: int
     p_value: float | None = None  # on the held-out rows
+    curves: tuple[Curves, ...] = ()  # likewise
 
     @property
     def held_out(self) -> bool:
@@ -36,7 +36,7 @@ class Finding:
         if figures.inside.value is None or figures.outside.value is None:
             return f"The rows where {self.subgroup.description} cannot be compared with the rest."
         return (
-            f"In {rows} ({percent(self.size / self.rows)} of all), "
+            f"In {rows} ({percent(self.size / self.rows)} of {self.rows:,}), "
             f"{figures.claim.format(value_words(figures.inside))}, against "
             f"{value_words(figures.outside)} in the rest. They are the rows where "
             f"{self.subgroup.description}."
@@ -48,8 +48,8 @@ class Finding:
         if not self.subgroup.conditions:
             return ""
         if self.p_value is not None:
-            weak = self.p_value > LEVEL
-            return f"This may be chance: on the held-out rows, {p_words(self.p_value)}." * weak
+            text = f"This may be chance: on the held-out rows, {p_words(self.p_value)} (one-sided)"
+            return f"{text}, and the 95% interval allows no difference." * (self.p_value >= TAIL)
         expected = self.subgroup.standing.expected
         if expected is None or not expected.may_be_chance:
             return ""
@@ -86,7 +86,10 @@ def findings(result: Solution | Verdict) -> list[Finding]:
     if not isinstance(test := result.test, HoldoutTest):
         return findings(result.solution)
     pairs = zip(result.solution.subgroups, test.subgroups, strict=True)
-    return [Finding(s, held.figures, held.size, held.rows, held.adjusted) for s, held in pairs]
+    return [
+        Finding(s, held.figures, held.size, held.rows, held.adjusted, held.curves)
+        for s, held in pairs
+    ]
 
 
 def title_of(subgroup: Subgroup, place: int, several: bool) -> str:
@@ -104,7 +107,7 @@ def flattery_note() -> Block:
     return Text(
         spelled(
             "The same rows chose the subgroup and gave its table, which flatters it. For a table "
-            "to publish, run a test with --holdout 0.5."
+            "to publish, run a test with --holdout 0.5, which chooses again on half of the rows."
         ),
         "note",
     )
@@ -113,7 +116,9 @@ def flattery_note() -> Block:
 def table_blocks(found: list[Finding]) -> Iterator[Block]:
     shown = [(place, own) for place, own in enumerate(found, 1) if own.subgroup.conditions]
     for place, own in shown:
-        rows = f", on {own.rows:,} held-out rows" * own.held_out
+        rows = f", on {counted(own.rows, 'held-out row')}" * own.held_out
         yield from own.blocks(f"{title_of(own.subgroup, place, len(found) > 1)}{rows}:")
+        if place > 1 and own.doubt:
+            yield Text(own.doubt, "caution")
     if shown and not shown[0][1].held_out:
         yield flattery_note()

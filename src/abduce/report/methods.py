@@ -16,9 +16,11 @@ def _search(solution: Solution) -> Iterator[str]:
     cuts = (
         f"up to {options.scaling.bins} quantile bins" if options.scaling.bins else "every threshold"
     )
+    directions = solution.problem.options.question.direction.replace("both", "high and low")
     length, columns = length_words(solution.max_conditions), len(problem.cast.covariates)
     yield (
-        f"Subgroups for {problem.target.words} were sought with abduce {__version__} in "
+        f"Subgroups for {directions} {problem.target.words} were sought with abduce "
+        f"{__version__} in "
         f"{counted(problem.rows, 'row')}, among all conjunctions {length} on "
         f"{counted(columns, 'variable')}, with {cuts} of each ordered one."
     )

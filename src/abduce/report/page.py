@@ -18,7 +18,9 @@ from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
 from abduce.report import plots
 from abduce.report.blocks import Block, Grid, render
+from abduce.report.canvas import Axes, subtitled
 from abduce.report.curves import curve_plots
+from abduce.report.findings import findings
 from abduce.report.front import Front
 
 Plot = Callable[..., Any]
@@ -35,14 +37,21 @@ def condition_plots(subgroups: Iterable[Subgroup]) -> Iterator[Plot]:
 
 def solution_plots(result: Solution | Verdict) -> Iterator[Plot]:
     solution = result if isinstance(result, Solution) else result.solution
-    described = [place for place, own in enumerate(solution.subgroups) if own.conditions]
+    found = findings(result)
+    described = [place for place, own in enumerate(found) if own.subgroup.conditions]
     yield from (partial(plots.intervals, result, place) for place in described[:_MOST_TABLES])
-    yield from curve_plots(solution)
-    yield from condition_plots(solution.subgroups)
-    if solution.subgroups:
+    yield from curve_plots(found[0]) if 0 in described else ()
+    if found and found[0].held_out:
+        yield from (partial(_of_learning_rows, own) for own in condition_plots(solution.subgroups))
+    elif found:
+        yield from condition_plots(solution.subgroups)
         yield partial(plots.roc, solution)
     if solution.fits and solution.fits[0].tuning is not None:
         yield partial(plots.cross_validation, solution)
+
+
+def _of_learning_rows(plot: Plot, ax: Axes) -> Axes:
+    return subtitled(plot(ax=ax), "(on the learning rows)")
 
 
 class _Figure(NamedTuple):

@@ -17,6 +17,7 @@ from abduce.report.canvas import (
     Axes,
     error_bars,
     in_unit,
+    labelled,
     literal,
     titled,
 )
@@ -79,7 +80,9 @@ def intervals(result: "Solution | Verdict", place: int = 0, ax: Axes = None) -> 
     shown = [f for f in figures.all if f.interval and (f.unit == "ratio") == ratios]
     title = f"Subgroup {place + 1}" if len(findings(result)) > 1 else "Inside and outside"
     rows = "held-out rows" if finding.held_out else "the rows that chose it"
-    ax = titled(ax, f"{title}, on {rows}", f"{figures.measure}, with 95% intervals", width=36)
+    ax = titled(
+        ax, f"{title}, on {rows}", "estimate and 95% interval" if figures.parts else figures.measure
+    )
     for row, figure in enumerate(shown):
         colour = (
             ACCENT if figure in figures.contrasts else INK if figure in figures.parts else INSIDE
@@ -95,7 +98,7 @@ def intervals(result: "Solution | Verdict", place: int = 0, ax: Axes = None) -> 
             fontsize="small",
         )
     ax.axvline(float(ratios), color=OUTSIDE, zorder=0)
-    ax.set_yticks(range(len(shown)), [literal(figure.name, 28) for figure in shown])
+    labelled(ax, range(len(shown)), [figure.name for figure in shown])
     ax.set_ylim(len(shown) - 0.5, -0.8)
     in_unit(ax.xaxis, figures.inside)
     return ax

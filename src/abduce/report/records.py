@@ -185,7 +185,11 @@ def _test_record(test: PermutationTest | HoldoutTest) -> Record:
     if isinstance(test, PermutationTest):
         record = {"method": "permutation", "null": test.null} | asdict(test)
         return record | {"hypothesis": test.hypothesis.hypothesis}
-    held = [asdict(own) | {"figures": figures_record(own.figures)} for own in test.subgroups]
+    held = [
+        {name: getattr(own, name) for name in ("rows", "size", "quantity", "adjusted")}
+        | {"estimate": asdict(own.estimate), "figures": figures_record(own.figures)}
+        for own in test.subgroups
+    ]
     return {"method": "holdout", "rows": test.rows, "subgroups": held}
 
 

@@ -33,7 +33,7 @@ def route_words(solution: Solution) -> str:
     size = _size(route.shortening)
     if route.saved:
         return f"{text} HiGHS saved {counted(route.saved, 'condition')}, on {size}."
-    if all(subgroup.shortest for subgroup in solution.subgroups):
+    if all(subgroup.shortest and subgroup.conditions for subgroup in solution.subgroups):
         return f"{text} HiGHS confirmed that no description of these rows is shorter, on {size}."
     return text
 

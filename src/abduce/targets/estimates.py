@@ -6,7 +6,7 @@ side that is tested. scipy is imported where it is needed, since most solves do 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import hypot, sqrt
+from math import frexp, hypot, inf, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -17,7 +17,10 @@ TAIL = 0.025
 Z = NormalDist().inv_cdf(1 - TAIL)
 # Below this skewness of an estimate, a t test at 5% rejects at most 5.3%, and is left as it is.
 _HARMLESS_SKEW = 0.03
-_ENOUGH_OF_EACH = 10
+# The expansion that corrects for skew diverges past this.
+_MOST_SKEW = 1.0
+# A t test holds its level on two values with so many of each, and with so many sampling units.
+_ENOUGH_OF_EACH, _ENOUGH_UNITS = 10, 20
 
 Interval = tuple[float, float]
 # Groups of rows, each with the factor by which its mean counts.
@@ -30,6 +33,11 @@ class Estimate:
     value: float | None  # None where a group is empty
     interval: Interval | None = None
     p_value: float = 1.0
+
+    def times(self, factor: float) -> "Estimate":
+        value = None if self.value is None else self.value * factor
+        interval = self.interval and (self.interval[0] * factor, self.interval[1] * factor)
+        return Estimate(self.method, value, interval, self.p_value)
 
 
 def wilson(hits: float, trials: float) -> Interval:
@@ -78,7 +86,7 @@ class Sampling:
             return Estimate(self.method, self.value)
         error, quantile = sqrt(self.variance), float(special.stdtrit(self.freedom, 1 - TAIL))
         # Skew misleads on one side alone. On the other, the plain t is already cautious.
-        above, below = max(-self.skews[0], 0), max(self.skews[1], 0)
+        above, below = (min(max(own, 0), _MOST_SKEW) for own in (-self.skews[0], self.skews[1]))
         interval = (
             self.value - error * _skewed(quantile, above),
             self.value + error * _skewed(quantile, below),
@@ -111,12 +119,13 @@ class _Cell:
     shares: Floats  # of its rows' case weights
     mean: float
     residuals: Floats
+    step: float  # between the two values of all cells together, or 0 if they have more
 
     @classmethod
-    def of(cls, factor: float, values: Floats, cases: Floats) -> "_Cell":
+    def of(cls, factor: float, values: Floats, cases: Floats, step: float) -> "_Cell":
         shares, values = cases[cases > 0] / cases.sum(), values[cases > 0]
         mean = float(shares @ values) if np.ptp(values) else float(values[0])
-        return cls(factor, shares, mean, values - mean)
+        return cls(factor, shares, mean, values - mean, step)
 
     @property
     def size(self) -> float:
@@ -128,12 +137,14 @@ class _Cell:
         """Whether it holds two values, and enough of each for a t test to hold its level."""
         highs = np.count_nonzero(self.residuals == self.residuals.max())
         lows = np.count_nonzero(self.residuals == self.residuals.min())
-        return bool(highs + lows == len(self.residuals) and min(highs, lows) >= _ENOUGH_OF_EACH)
+        return bool(self.step and np.ptp(self.residuals) and min(highs, lows) >= _ENOUGH_OF_EACH)
 
     @property
     def spread(self) -> float:
-        """The variance of one row."""
-        return float(self.shares @ self.residuals**2) * self.size / (self.size - 1)
+        """The variance of one row. Of two values, the rarer counts as seen at least twice."""
+        seen = float(self.shares @ self.residuals**2) * self.size / (self.size - 1)
+        rarest = 2 / (self.size + 4)
+        return max(seen, self.step**2 * rarest * (1 - rarest))
 
     @property
     def skew(self) -> float:
@@ -182,15 +193,26 @@ def _skew_guarded(plain: Sampling, cells: list[_Cell], effect: float = 1.0) -> S
     return Sampling(method, plain.value, variance * effect, freedom, (least, most))
 
 
+def _cells(values: Floats, cells: Cells, cases: Floats) -> tuple[list[_Cell], float]:
+    """With values and factors near 1, so that their powers stay in range; and the scale."""
+    sizes = (float(np.abs(values).max()), max(abs(factor) for factor, _ in cells))
+    by, factor_by = (2.0 ** (frexp(size)[1] - 1) for size in sizes)
+    values = values / by
+    ends = values.min(), values.max()
+    step = float(ends[1] - ends[0]) if np.isin(values, ends).all() else 0.0
+    own = [_Cell.of(factor / factor_by, values, cases * rows, step) for factor, rows in cells]
+    return own, by * factor_by
+
+
 def welch(values: Floats, cells: Cells, sign: int = 1) -> Estimate:
     """A sum of independent groups' means, each times its factor."""
     method = "Welch's t test"
     if min(np.count_nonzero(rows) for _, rows in cells) < 2:
         return Estimate(method, None)
-    own = [_Cell.of(factor, values, rows.astype(np.float64)) for factor, rows in cells]
+    own, scale = _cells(values, cells, np.ones(len(values)))
     value = sum(cell.factor * cell.mean for cell in own)
     plain = Sampling(method, value, *_welch(own, [cell.spread for cell in own]))
-    return _skew_guarded(plain, own).tested(sign)
+    return _skew_guarded(plain, own).tested(sign).times(scale)
 
 
 def between_units(influence: Floats, strata: Ints, units: Ints) -> tuple[float, int]:
@@ -212,14 +234,26 @@ def linearised(
     method = "linearised t test"
     if min(np.count_nonzero(cases * rows) for _, rows in cells) < 2:
         return Estimate(method, None)
-    own = [_Cell.of(factor, values, cases * rows) for factor, rows in cells]
-    influence = np.zeros(len(values))
-    for cell, (_, rows) in zip(own, cells, strict=True):
-        influence[rows & (cases > 0)] += cell.factor * cell.shares * cell.residuals
+    own, scale = _cells(values, cells, cases)
     value = sum(cell.factor * cell.mean for cell in own)
-    plain = Sampling(method, value, *between_units(influence, strata, units))
+    influence, unseen, fewest = np.zeros(len(values)), 0.0, inf
+    for cell, (_, rows) in zip(own, cells, strict=True):
+        rows = rows & (cases > 0)
+        held = np.bincount(units[rows], cell.shares)
+        if held.max() > 1 - 1e-9:
+            # One unit cannot show how units differ.
+            return Estimate(method, value * scale)
+        terms = cell.factor * cell.shares * cell.residuals
+        if (count := 1 / float(held @ held)) < _ENOUGH_UNITS:
+            # Each of a few units has pulled the mean towards itself (Bell and McCaffrey, 2002).
+            terms, fewest = terms / np.sqrt(1 - held[units[rows]]), min(fewest, count)
+        if not terms.any():
+            unseen += cell.factor**2 * cell.spread / count * bool(cell.step)
+        influence[rows] += terms
+    variance, freedom = between_units(influence, strata, units)
+    plain = Sampling(method, value, variance + unseen, min(freedom, max(fewest - 1, 1)))
     simple = _welch(own, [cell.spread * (1 - 1 / cell.size) for cell in own])[0]
-    return _skew_guarded(plain, own, plain.variance / (simple or 1)).tested(sign)
+    return _skew_guarded(plain, own, plain.variance / (simple or 1)).tested(sign).times(scale)
 
 
 def holm(p_values: list[float]) -> list[float]:
