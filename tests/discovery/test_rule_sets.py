@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 import oracle
@@ -12,10 +13,12 @@ import abduce
 from abduce.discovery.rules import master
 from abduce.discovery.rules.combination import best_among
 from abduce.discovery.rules.enumeration import rules_within
-from abduce.discovery.rules.generation import Prices
+from abduce.discovery.rules.generation import Generation, Prices
 from abduce.discovery.rules.proof import prove
 from abduce.discovery.rules.ruleset import error_weights
+from abduce.discovery.rules.solve import best_rules
 from abduce.discovery.rules.task import Task, conditions
+from abduce.discovery.rules.wandering import wander
 from abduce.discovery.rules.work import Work
 from abduce.options.groups import SolverOptions
 from abduce.solvers.control import Control
@@ -180,3 +183,37 @@ def test_a_time_limit_leaves_a_set_and_a_bound():
     assert found.status == "time_limit"
     assert 0 <= found.bound < found.loss
     assert "Not proven: the time limit" in str(found)
+
+
+@pytest.mark.parametrize("budget", [None, 24])
+def test_an_interrupt_is_never_called_optimal(budget):
+    problem = abduce.Problem.from_table(finished_games()[0], target="won", budget=budget)
+    control = Control(SolverOptions(threads=1))
+    control.interrupt.set()
+    found = best_rules(problem, control)
+    assert (found.status, found.expected) == ("interrupted", None)
+    assert found.bound <= (0 if budget else found.loss)
+
+
+@pytest.mark.parametrize("seed", range(400, 412))
+def test_a_margin_on_the_rate_leaves_a_valid_bound(seed):
+    drawn = Drawn(seed, rows=24)
+    task = drawn.task()
+    generation = Generation(task, min((), task.trivial, key=task.rank), Work(CONTROL))
+    generation.advance()
+    generation._margin = 1.0
+    generation.certify()
+    assert generation.proven is not None
+    assert (
+        float(min(generation.bound, task.loss(generation.best)) * task.unit)
+        <= drawn.least_loss() + 1e-9
+    )
+
+
+def test_wandering_keeps_to_the_budget_and_the_constraints():
+    for seed in range(500, 510):
+        task = Drawn(seed, rows=24).task()
+        for rules in islice(wander(task, (), Work(CONTROL)), 6):
+            assert conditions(rules) <= task.budget
+            assert all(task.linear.candidate(rule.levels) for rule in rules)
+            assert task.loss(rules) == task.loss(task.adopt(rules))

@@ -48,7 +48,7 @@ def _headline(found: RuleSet) -> str:
             "of the rows covered have it."
         )
     guess = f"predicting {words} for {'every' if found.subgroups else 'no'} row"
-    if not found.budget:
+    if not found.budget and found.status == "optimal":
         return f"No rule does better than {guess} by enough to earn its conditions."
     return f"No rule {'does' if found.status == 'optimal' else 'found does'} better than {guess}."
 
@@ -89,6 +89,8 @@ def _facts(found: RuleSet) -> Grid:
 
 def rules_proof(found: RuleSet) -> str:
     problem, options = found.problem, found.problem.options
+    if not found.budget and found.status != "optimal":
+        return f"Stopped early: {STOPS[found.status]}."
     if not found.budget:
         return spelled("For the best rules of a given size all the same, say --budget.")
     scope = f"set of {'pure ' * options.rules.pure}rules with at most "
@@ -103,6 +105,9 @@ def rules_proof(found: RuleSet) -> str:
     if found.status == "optimal":
         return f"Proven optimal: no {scope} has a lower loss. {each}"
     why = STOPS[found.status]
+    if found.bound >= found.loss:
+        unfinished = "The choice of the size, or of a floor, is unfinished"
+        return f"Stopped early: {why}. {unfinished}, but no {scope} has a lower loss. {each}"
     if found.rationed:
         why = spelled("a default run is kept short, and --time-limit gives it longer")
     return f"Not proven: {why}. No {scope} has a loss below {_amount(found.bound)}. {each}"

@@ -9,6 +9,7 @@ from abduce.discovery.rules.sizing import MOST_CONDITIONS, Scale, sized
 from abduce.discovery.rules.task import Rules, Task, conditions
 from abduce.discovery.rules.work import Work
 from abduce.problem.problem import Problem
+from abduce.problem.solution import Status
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class Draft:
     task: Task
     rules: Rules
     cost: float  # lower for the class that is simpler to describe
+    stopped: Status | None = None  # why the choice of its size is unfinished
 
 
 def _row_weight(problem: Problem, repeats: bool) -> float:
@@ -38,4 +40,5 @@ def draft(problem: Problem, work: Work, repeats: bool = False) -> Draft:
         return Draft(fit, task, rules, float(task.loss(rules) * task.unit))
     scale = Scale(task, _row_weight(problem, repeats) / float(task.unit))
     rules = sized(scale, work)
-    return Draft(fit, replace(task, budget=conditions(rules)), rules, scale.message(rules))
+    task = replace(task, budget=conditions(rules))
+    return Draft(fit, task, rules, scale.message(rules), work.stopped())

@@ -10,6 +10,7 @@ The master's duals, rounded, are good gains. But the bound is worked out in inte
 rounded gains and the search's own bound, and so holds whatever HiGHS returned.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,14 +18,15 @@ import numpy as np
 from abduce.arrays import Floats, Ints
 from abduce.discovery.rules.master import Columns, Master, Relaxed
 from abduce.discovery.rules.task import Rule, Rules, Task
-from abduce.discovery.rules.work import Work
+from abduce.discovery.rules.work import Climber, Work
 
 # Duals swing from round to round. Pricing keeps this share of the best gains so far.
 _SMOOTHING = 0.7
 _RUNS, _FOLLOWERS = 4, 3
-_FIRST_EFFORT = 100_000_000
+_FIRST_EFFORT, _PATIENCE = 200_000_000, 1_000_000_000
 # Exact pricing is due once the rules at hand explain all but this share of the open gap.
 _SETTLED = 0.1
+_NARROWING, _LEAST_MARGIN = 0.75, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +50,17 @@ class Generation:
         self.proven: Prices | None = None
         self.rounds = 0
         self._centre: Prices | None = None  # the best prices, to judge by the rules at hand
-        self._effort = _FIRST_EFFORT
+        self._effort, self._margin = _FIRST_EFFORT, 0.0
+        self._hard = False  # whether some search has run out of effort
 
     @property
     def bound(self) -> int:
         return 0 if self.proven is None else max(0, self.proven.bound(self.task))
+
+    @property
+    def closed(self) -> bool:
+        """Whether the bound proves the best set."""
+        return self.task.objective(self.best) - self.bound < self.task.step
 
     def offer(self, rules: Rules) -> None:
         if self.task.rank(rules) < self.task.rank(self.best):
@@ -76,7 +84,8 @@ class Generation:
         found: list[Rule] = []
         for _ in range(1 + _FOLLOWERS):
             limit, scored = task.longest, []
-            while limit > 0 and (own := work.sample(task, gains, limit, 1, _RUNS)):
+            climber = Climber(task, gains, limit, 1, work)
+            while limit > 0 and (own := climber.best(limit, 1, _RUNS)):
                 scored.append((own.value(gains) - rate * own.length, own))
                 # Once a shorter rule does worse, still shorter ones rarely do better.
                 fell = len(scored) > 1 and scored[-1][0] < scored[-2][0]
@@ -125,42 +134,64 @@ class Generation:
                 break
         return helps
 
-    def certify(self) -> bool:
-        """Price exactly, at the centre. Returns whether that found no rule above its rate."""
-        task = self.task
-        centre = self._centre or self._apparent(task.worth, self.master.rules)
-        rate, proven_rate, found = centre.rate, centre.rate, []
+    def _search(self, centre: Prices, asked: int, effort: float) -> bool:
+        """Look for rules above the rate `asked`. Returns whether every search was finished."""
+        task, finished, rate, found = self.task, True, asked, []
         for limit in range(1, task.longest + 1):
-            problem, need = task.proper_subgroups(centre.gains, limit), rate * limit + 1
-            answer = self.work.search(problem, need, self._effort, 2 * _RUNS)
-            most = need - 1 if answer.status == "infeasible" else max(answer.bound, need - 1)
-            proven_rate = max(proven_rate, -(-most // limit))
-            if answer.best is not None:
-                found.append(task.rule(answer.best.levels))
-                rate = max(rate, -(-answer.best.value // limit))
-            if not answer.proven:
-                self._effort *= 2 if answer.best else 4
-            if self.work.control.stopped() and limit < task.longest:
+            if self.work.control.stopped():
                 return False
-        prices = Prices(centre.gains, proven_rate)
+            problem, need = task.proper_subgroups(centre.gains, limit), asked * limit + 1
+            answer = self.work.search(problem, need, effort, 2 * _RUNS)
+            if answer.status != "infeasible":
+                rate = max(rate, -(-answer.bound // limit))
+            found += [] if answer.best is None else [task.rule(answer.best.levels)]
+            finished &= answer.proven
+        prices = Prices(centre.gains, rate)
         if self.proven is None or prices.bound(task) > self.proven.bound(task):
             self.proven = prices
-        self._centre = Prices(centre.gains, rate)
         self.master.add(found)
-        return proven_rate == centre.rate
+        seen = self._apparent(centre.gains, found).rate
+        self._centre = replace(centre, rate=max(centre.rate, seen))
+        return finished
 
-    def converge(self) -> None:
-        """Go on until the relaxation is all but solved, or the best set is proven."""
-        task, waited = self.task, 0
+    def certify(self) -> bool:
+        """Price exactly, at the centre. Returns whether that proves its rate.
+
+        A higher rate is far easier to prove. So where the search is hard, it is asked for a margin
+        above the rate, which then falls step by step.
+        """
+        effort = max(self._effort, self.work.spent // 4) if self._hard else self._effort
+        until = self.work.spent + effort
+        while not self.work.stopped():
+            centre = self._centre or self._apparent(self.task.worth, self.master.rules)
+            asked = centre.rate + int(centre.rate * self._margin)
+            if not self._search(centre, asked, effort):
+                self._margin = self._margin if self._hard else 1.0
+                self._effort, self._hard = 2 * effort, True
+                break
+            if not self._margin:
+                return self._centre is not None and self._centre.rate == centre.rate
+            self._margin *= _NARROWING * (self._margin > _LEAST_MARGIN)
+            if self.work.spent > until and self.proven is not None:
+                break
+        return False
+
+    def converge(self) -> Iterator[None]:
+        """Round by round, until the relaxation is all but solved, or the best set is proven."""
+        task, waited, certified = self.task, 0, self.work.spent + _PATIENCE
         close = 0.02 * float(task.worth.mean())
-        while not self.work.stopped() and task.objective(self.best) - self.bound >= task.step:
+        while not self.work.stopped() and not self.closed:
             helped, waited = self.advance(), waited + 1
             value = task.objective(self.best) if self.relaxed is None else self.relaxed.value
             hidden = value - (0 if self._centre is None else self._centre.bound(task))
             due = waited >= 5 and hidden <= _SETTLED * (value - self.bound)
-            if not helped or hidden <= close or due:
+            # A run that is stopped before it settles should have a bound too.
+            overdue = self.work.spent > 2 * certified
+            if not helped or hidden <= close or due or overdue:
                 settled, waited = self.certify(), 0
+                certified = max(certified, self.work.spent)
                 if value - self.bound <= close or (settled and not helped):
                     return
             best, bound = task.loss(self.best) * task.unit, self.bound * task.unit
             self.work.control.tell("Pricing", f"loss {float(best):,.0f}, bound {float(bound):,.1f}")
+            yield

@@ -7,7 +7,7 @@ import numpy as np
 
 from abduce.arrays import Floats
 from abduce.discovery.rules.task import Rule, Rules, Task, conditions
-from abduce.discovery.rules.work import Work
+from abduce.discovery.rules.work import Climber, Work
 
 _RUNS, _SEARCHED_LENGTH, _WARINESS = 6, 3, 5.0
 # The first price is the smaller class divided by this, and each next one this share of the last.
@@ -21,16 +21,19 @@ def _best_beside(task: Task, others: Rules, own: Rule | None, work: Work) -> Rul
     if own is not None and (value := own.value(gains)) > task.price * own.length:
         best, net = own, value - task.price * own.length
     limit = min(task.longest, task.budget - conditions(others))
-    while limit > 0 and gains.any() and not work.control.stopped():
+    if limit < 1 or int(gains.sum()) <= net + task.price:
+        return best
+    climber = Climber(task, gains, limit, max(1, net + task.price), work)
+    while limit > 0 and not work.control.stopped():
         # This much would do for a single condition. What falls short ends the descent early.
-        found = work.sample(task, gains, limit, max(1, net + task.price), _RUNS)
+        found = climber.best(limit, max(1, net + task.price), _RUNS)
         if found is None:
             break
         own_net = found.value(gains) - task.price * found.length
         if own_net > net or (best is not None and own_net == net and found.length < best.length):
             best, net = found, own_net
         # Nothing shorter is worth more than this one, so it must make up for that by its price.
-        spare = (found.value(gains) - net) // task.price if task.price else found.length
+        spare = (found.value(gains) - net) // task.price if task.price else 0
         limit = min(found.length - 1, spare)
     return best
 

@@ -19,7 +19,7 @@ from abduce.solvers.program.matrix import Matrix
 from abduce.solvers.program.scaling import FINE
 
 # Rules outside the basis that the master keeps; and the effort of one of its coefficients.
-_SPARE, _ENTRY = 120, 500
+_SPARE, _ENTRY = 120, 1000
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """How many conditions the data bear.
 
 Sets of growing size are compared by the length of a message that sends the rules and then their
-errors. Each condition must also save a share of the loss's standard error, which keeps the sets of
+errors. Each condition must also save a small share of the rows, which keeps the sets of
 long tables short enough to read.
 """
 
@@ -16,8 +16,12 @@ from abduce.discovery.rules.work import Work
 from abduce.targets.weights import sum_over
 
 MOST_CONDITIONS = 200
-# A condition costs this share of the nats that name it, and this many standard errors of the loss.
-_NAMING, _STANDARD_ERRORS = 0.8, 0.2
+# A condition costs this share of the nats that name it.
+_NAMING = 0.7
+# It must also save this share of the rows: of the geometric mean of all and of the smaller class.
+_LEAST_SAVING, _MOST_NATS = 0.0016, 4.0
+# Some threshold nearly always sets a stray row or two right, unless the table is tiny.
+_STRAY_ROWS, _STRAY_SHARE = 2.5, 0.02
 
 
 @dataclass(frozen=True)
@@ -28,27 +32,31 @@ class Scale:
     row: float  # the weight that counts as one
 
     def errors(self, rules: Rules) -> float:
-        task, covered = self.task, np.zeros(len(self.task.labels), bool)
-        for rule in rules:
-            covered |= task.linear.context.extent(rule.levels)
-        return sum_over(task.weights, covered != task.labels) / self.row
+        return sum_over(self.task.weights, self.task.wrong(rules)) / self.row
 
     def _nats_per_error(self, errors: float) -> float:
         rows = int(self.task.weights.sum()) / self.row
         return log(max((rows - errors + 1) / (errors + 1), 2))
 
+    def _least_saving(self) -> float:
+        sides = int(self.task.worth.sum()), int(self.task.harm.sum())
+        strays = min(_STRAY_ROWS, _STRAY_SHARE * sum(sides) / self.row)
+        return max(strays, _LEAST_SAVING * sqrt(min(sides) * sum(sides)) / self.row)
+
+    def _naming(self) -> float:
+        return _NAMING * log(2 + self.task.linear.context.conditions)
+
     def price(self, errors: float) -> float:
         """In rows: what a further condition must save."""
-        naming = _NAMING * log(2 + self.task.linear.context.conditions)
-        return max(naming / self._nats_per_error(errors), _STANDARD_ERRORS * sqrt(errors))
+        return max(self._naming() / self._nats_per_error(errors), self._least_saving())
 
     def message(self, rules: Rules) -> float:
         """In nats. Of two classes, the one with the shorter message is simpler to describe."""
         rows, errors = int(self.task.weights.sum()) / self.row, self.errors(rules)
         wrong = min(errors, rows / 2)
         entropy = sum(part * log(rows / part) for part in (wrong, rows - wrong) if part > 0)
-        each = self.price(wrong) * self._nats_per_error(wrong)
-        return entropy + errors - wrong + each * conditions(rules)
+        saving = self._least_saving() * min(self._nats_per_error(wrong), _MOST_NATS)
+        return entropy + errors - wrong + max(self._naming(), saving) * conditions(rules)
 
 
 def _loosened(task: Task, rule: Rule) -> list[Rules]:

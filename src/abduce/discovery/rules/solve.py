@@ -21,7 +21,7 @@ from abduce.solvers.control import Control
 from abduce.solvers.shortest import shorten
 
 # The effort for the proof when neither a budget nor a time limit is given: a second or two.
-_RATION = 2e9
+_RATION = 1.5e9
 
 
 def _in_order(task: Task, rules: Rules) -> Rules:
@@ -57,7 +57,8 @@ def _finish(own: Draft, control: Control) -> RuleSet:
     open_ended = options.rules.budget or options.solver.time_limit
     work = Work(control, inf if open_ended else _RATION)
     proof = prove(own.task, own.rules, work)
-    status = own.fit.stopped or proof.status
+    status = own.fit.stopped or own.stopped or proof.status
+    cut_short = work.spent >= work.allowance and not (own.stopped or control.stopped())
     return RuleSet(
         own.fit.problem,
         status,
@@ -65,7 +66,7 @@ def _finish(own: Draft, control: Control) -> RuleSet:
         own.task.budget,
         float(proof.bound * own.task.unit),
         pricing=Pricing(proof.rounds, proof.columns, proof.listed, work.nodes),
-        rationed=proof.status != "optimal" and not open_ended and not control.stopped(),
+        rationed=status != "optimal" and cut_short,
     )
 
 

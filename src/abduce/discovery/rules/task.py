@@ -109,6 +109,14 @@ class Task:
             covered |= rule.cover
         return covered
 
+    def wrong(self, rules: Sequence[Rule]) -> Mask:
+        """The rows that a set predicts wrongly."""
+        predicted = np.zeros(len(self.labels), bool)
+        for rule in rules:
+            predicted |= self.linear.context.extent(rule.levels)
+        wrong: Mask = predicted != self.labels
+        return wrong
+
     def loss(self, rules: Sequence[Rule]) -> int:
         return sum_over(self.worth, ~self.covered(rules)) + sum(rule.cost for rule in rules)
 
