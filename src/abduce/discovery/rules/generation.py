@@ -166,9 +166,11 @@ class Generation:
             centre = self._centre or self._apparent(self.task.worth, self.master.rules)
             asked = centre.rate + int(centre.rate * self._margin)
             if not self._search(centre, asked, effort):
-                self._margin = self._margin if self._hard else 1.0
-                self._effort, self._hard = 2 * effort, True
-                break
+                self._effort = 2 * effort
+                if self._hard:
+                    break
+                self._margin, self._hard, effort = 1.0, True, 4 * effort
+                continue
             if not self._margin:
                 return self._centre is not None and self._centre.rate == centre.rate
             self._margin *= _NARROWING * (self._margin > _LEAST_MARGIN)
