@@ -68,7 +68,7 @@ class Adjusted(Modelled):
             figures,
             contrasts=(replace(own, name=f"adjusted {name}"),),
             parts=(raw,),
-            remarks=(f"Held fixed: {listing(self.options.adjust, 12)}.",),
+            remarks=(f"Held fixed: {listing(self.options.adjust, 12)}.", *figures.remarks),
         )
 
     def test(self, rows: Mask) -> tuple[str, Estimate]:

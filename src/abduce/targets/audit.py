@@ -14,6 +14,7 @@ from abduce.data.table import Table
 from abduce.errors import InputError, listing
 from abduce.fca.conditions import quoted
 from abduce.options.groups import Options, QuestionOptions
+from abduce.options.spelling import spelled
 from abduce.targets import variables
 from abduce.targets.estimates import Estimate, two_proportions
 from abduce.targets.figures import Figures, claim_about
@@ -22,6 +23,7 @@ from abduce.targets.target import Null
 from abduce.targets.variables import Derived, Variable
 
 _CERTAINTY = 1e-15
+_SIGNED = "Underprediction is the outcome less the prediction; --direction low finds the opposite."
 
 
 def _wrong(truth: Floats, predicted: Floats) -> Floats:
@@ -189,15 +191,13 @@ class Audit(Outcome):
     def figures(self, rows: Mask) -> Figures:
         figures, measure = super().figures(rows), "weighted " * bool(self.options.weights)
         measure += self.words
-        remark = "Underprediction is the outcome less the prediction: --direction low finds the "
-        remark += "opposite."
         return replace(
             figures,
             measure=measure,
             claim=claim_about(f"the {measure} is "),
             inside=replace(figures.inside, name=f"{self.metric.name} inside"),
             outside=replace(figures.outside, name=f"{self.metric.name} outside"),
-            remarks=figures.remarks + (remark,) * self._signed,
+            remarks=figures.remarks + (spelled(_SIGNED),) * self._signed,
         )
 
     def test(self, rows: Mask) -> tuple[str, Estimate]:

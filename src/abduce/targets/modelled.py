@@ -27,6 +27,7 @@ class Modelled(Target):
             inside,
             outside,
             (model.difference(wording.difference, [(1, rows), (-1, ~rows)]),),
+            remarks=model.remarks,
             exhibits=model.exhibits(sides(rows)),
         )
 

@@ -22,6 +22,7 @@ class Wording(NamedTuple):
     level_claim: str
     difference: str  # between two groups
     effect: str  # between two arms
+    effect_measure: str
     effect_claim: str
     effect_remark: str
     interaction: str  # between two effects
@@ -64,6 +65,11 @@ class Model(ABC):
     @abstractmethod
     def levels(self, groups: Groups) -> tuple[Figure, ...]:
         """Of groups that share out all the rows."""
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """On how to read its levels."""
+        return ()
 
     def exhibits(self, groups: Groups) -> tuple[Exhibit, ...]:
         return ()
@@ -110,6 +116,7 @@ class Plain(Model):
             claim_about(f"the {measure} is "),
             "difference",
             "effect",
+            f"effect on {self.means.variable.words}",
             claim_about(f"the treatment changes the {measure} by "),
             f"An effect is the treated {self.word} less the control's.",
             "difference of effects",

@@ -143,7 +143,7 @@ class Observational(Treatment):
         if unmatched := np.count_nonzero(~comparable):
             remarks.append(f"The effects leave out the rows with no match: {unmatched:,} in all.")
         return Figures(
-            f"effect of the treatment on {self.measured.words}",
+            f"effect on {self.measured.words}",
             wording.effect_claim,
             Figure.of("effect inside", self._contrast(rows, 1, 0), unit, rows & comparable),
             Figure.of("effect outside", self._contrast(rows, 0, 1), unit, ~rows & comparable),

@@ -13,10 +13,11 @@ from abduce.arrays import Floats, Ints, Mask
 from abduce.errors import InputError, listing
 from abduce.fca.conditions import quoted
 from abduce.options.groups import Options, QuestionOptions
+from abduce.options.spelling import spelled
 from abduce.targets import variables
 from abduce.targets.design import Design
 from abduce.targets.estimates import TAIL, Cells, Estimate, Z
-from abduce.targets.figures import Curves, Exhibit, Figure, Figures, claim_about
+from abduce.targets.figures import Curves, Exhibit, Figure, claim_about
 from abduce.targets.modelled import Modelled
 from abduce.targets.models import Groups, Latest, Model, Wording, effect_by_influence
 from abduce.targets.regression import Cox, dense
@@ -47,9 +48,12 @@ class Hazards(Model):
             claim_about("there are ", f" times the expected events of {event}"),
             "hazard ratio",
             "hazard ratio",
+            "hazard ratio of the treatment",
             claim_about(f"the treatment multiplies the hazard of {event} by "),
-            "A hazard ratio is the treated hazard over the control's. Where events are bad, "
-            "--direction low finds where the treatment helps most.",
+            spelled(
+                "A hazard ratio is the treated hazard over the control's. Where events are bad, "
+                "--direction low finds where the treatment helps most."
+            ),
             "ratio of hazard ratios",
             "log ",
         )
@@ -102,13 +106,17 @@ class Hazards(Model):
 
     def _level(self, where: str, rows: Mask) -> Figure:
         observed, expected = self._events(rows)
-        figure = Figure(f"observed/expected {where}", None, None, "ratio", int(rows.sum()))
+        figure = Figure(f"O/E {where}", None, None, "ratio", int(rows.sum()))
         if not expected:
             return figure
         ratio, interval = observed / expected, None
         if observed and self.design.simple:
             interval = ratio * exp(-Z / sqrt(observed)), ratio * exp(Z / sqrt(observed))
         return replace(figure, value=ratio, interval=interval)
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return ("O/E is the events observed, over those expected in these rows' times at risk.",)
 
     def _kaplan_meier(self, rows: Mask) -> tuple[Floats, Floats]:
         """From time 0 to the last of these rows."""
@@ -125,7 +133,7 @@ class Hazards(Model):
             (observed, expected), (times, surviving) = self._events(rows), self._kaplan_meier(rows)
             median = next(iter(times[surviving <= 0.5 + 1e-12].tolist()), None)
             lines[name] = (observed, expected, observed - expected, median)
-        header = ("events", "expected", "excess", f"median {self.time.words}")
+        header = ("observed", "expected", "excess", f"median {self.time.words}")
         return (Exhibit("events", header, lines),)
 
     def curves(self, groups: Groups) -> tuple[Curves, ...]:
@@ -211,10 +219,6 @@ class Survival(Modelled):
     @property
     def words(self) -> str:
         return f"hazard of {quoted(self.measured.name)}"
-
-    def figures(self, rows: Mask) -> Figures:
-        remark = "Expected events are those of all rows' hazard, over each row's own time."
-        return replace(super().figures(rows), remarks=(remark,))
 
     def test(self, rows: Mask) -> tuple[str, Estimate]:
         quantity, wald = super().test(rows)

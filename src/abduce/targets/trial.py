@@ -65,12 +65,12 @@ class Trial(Treatment):
     def figures(self, rows: Mask) -> Figures:
         model, wording, groups = self.model, self.model.wording, self._groups(rows)
         return Figures(
-            f"{wording.effect} of the treatment on {self.inner.words}",
+            wording.effect_measure,
             wording.effect_claim,
             *self._effects(rows),
             (model.difference(wording.interaction, self._cells(rows, 1, -1)),),
             model.levels(groups),
-            (f"{self.arms.words} {wording.effect_remark}",),
+            (f"{self.arms.words} {wording.effect_remark}", *model.remarks),
             model.exhibits(groups),
         )
 
