@@ -169,3 +169,22 @@ def test_ctrl_c_prints_the_best_so_far(noise, solver, tmp_path):
         record = json.loads(process.communicate(timeout=30)[0])
     assert (process.returncode, record["status"]) == (4, "interrupted")
     assert 0 < record["score"] < record["bound"] <= 1
+
+
+@pytest.mark.slow
+def test_nothing_is_left_to_compile_after_compile():
+    code = """
+import importlib, pkgutil, sys
+import abduce
+from abduce.cli.main import main
+assert main(["compile"]) == 0
+for module in pkgutil.walk_packages(abduce.__path__, "abduce."):
+    if module.name.split(".")[1] not in ("__main__", "api", "report"):
+        for name, kernel in vars(importlib.import_module(module.name)).items():
+            if getattr(kernel, "targetoptions", {}).get("nogil"):
+                print(name, len(kernel.overloads))
+"""
+    forms = dict(map(str.split, python(code).stdout.splitlines()))
+    assert forms.pop("explore") == "3"
+    assert len(forms) > 10
+    assert "0" not in forms.values()

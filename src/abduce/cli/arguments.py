@@ -155,4 +155,6 @@ def parser() -> argparse.ArgumentParser:
                 "--report", action=_Once, metavar="FILE.html", help="also write a page with plots"
             )
         _add_options(own, command)
+    summary = "compile everything now, for an image or a cluster"
+    commands.add_parser("compile", help=summary, description=f"{summary.capitalize()}.", **style)
     return top

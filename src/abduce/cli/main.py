@@ -64,6 +64,12 @@ def _run(argv: list[str] | None) -> int:
         raise unknown("option", word, flags)
     options = {name: value for name, value in vars(arguments).items() if name in DECLARED}
     updated(options)
+    if arguments.command == "compile":
+        from abduce.api.compiling import compile_kernels
+
+        compile_kernels()
+        _write(sys.stderr, "All kernels are compiled for this machine.\n")
+        return 0
     if arguments.command == "export":
         for path in abduce.export(arguments.input, arguments.output, **options):
             _write(sys.stderr, f"Wrote {path}\n")
