@@ -44,15 +44,16 @@ def instances(arguments):
 def cases(arguments, lengths=None):
     """Each problem with a name and its known optimum."""
     for path, known in instances(arguments):
-        problem = abduce.read(path, solver="auto")
+        problem = abduce.read(path, solver="auto", missing_conditions=False)
         for length, optimum in known.get(
             "optimum", {problem.max_conditions or "any": None}
         ).items():
             if lengths is None or str(length) in lengths:
                 yield f"{path.stem} {length}", problem.with_options(max_conditions=length), optimum
         for floor, optimum in known.get("same_ivanov_floor_on_all_five_co_outcomes", {}).items():
-            floors = dict.fromkeys(problem.options.co_outcomes, floor)
-            yield f"{path.stem} floor {floor}", problem.with_options(ivanov=floors), optimum
+            floors = dict.fromkeys(problem.binding.co_outcomes, floor)
+            floored = problem.with_options(ivanov=floors, max_conditions=4)
+            yield f"{path.stem} floor {floor}", floored, optimum
 
 
 def verdict(result, optimum):
@@ -97,7 +98,9 @@ def hard(arguments):
     """Any length, 20 s: table, status, score, bound, best known, process seconds, GB."""
     for path, known in instances(arguments):
         if "any" not in known.get("optimum", {}):
-            record, *cost = solved_by_command(path, "--max-conditions", "any", "--time-limit", 20)
+            record, *cost = solved_by_command(
+                path, "--max-conditions", "any", "--no-missing-conditions", "--time-limit", 20
+            )
             figures = (record[name] for name in ("status", "score", "bound"))
             show(path.stem, *figures, known.get("best_known_at_any_length"), *cost)
 
@@ -114,14 +117,14 @@ def start_up(_):
 def warm_starts(arguments):
     """One thread: case, the warm start's share, search seconds with and without, HiGHS's too."""
     for name, problem, _ in cases(arguments, ("4",)):
-        linear, control = problem.linear, Control(problem.with_options(threads=1).options)
+        linear, control = problem.linear, Control(problem.with_options(threads=1).options.solver)
         best, warm = steady(search, linear, control)
         start = search(linear, replace(control, deadline=0)).best
         if best.best and best.best.value and "floor" not in name:
             cold = steady(search, linear, control, runs=0)[1]
             choices, incumbent, _ = presolve(linear, control)
             provers = (
-                Prover(Program(linear.non_empty(), choices), control.timed(), s)
+                Prover(Program(linear.non_empty(), choices), control.within(60), s)
                 for s in (incumbent, None)
             )
             show(
@@ -175,8 +178,9 @@ def baseline(arguments):
     """Trained on half: table; hypotheses, test risk and seconds; the exact subgroup's test risk."""
     for path, _ in instances(arguments):
         problem = abduce.read(path, solver="auto")
-        if problem.binding.target.binary and problem.rows >= 50:
-            sampled, *_, exact = abduce.compare(problem, time_limit=20).entries
+        if problem.target.labels is not None and problem.rows >= 50:
+            entries = {e.name: e for e in abduce.compare(problem, time_limit=20).entries}
+            sampled, exact = entries["sampled classifier"], entries["exact subgroup"]
             show(path.stem, sampled.hypotheses, sampled.test_risk, sampled.seconds, exact.test_risk)
 
 

@@ -61,7 +61,8 @@ class Race:
 
 
 def start_race(path, folder, limit):
-    problem = abduce.read(path, bins=10, max_conditions=4, threads=1, solver="auto", ivanov=None)
+    same_work = {"bins": 10, "max_conditions": 4, "missing_conditions": False, "ivanov": None}
+    problem = abduce.read(path, threads=1, solver="auto", **same_work)
     table, context = Path(folder, f"{path.stem}.npz"), problem.context
     ordered = [column.ordered for column in context.columns]
     np.savez(table, codes=context.chains.codes.T, ordered=ordered, y=problem.binding.target.values)

@@ -41,7 +41,7 @@ def regularized(arguments):
     problem = abduce.read(arguments.instance)
     report("Rasch", abduce.solve, problem, rasch=True)
     report(
-        "Tikhonov", abduce.solve, problem, tikhonov=dict.fromkeys(problem.options.co_outcomes, 0.2)
+        "Tikhonov", abduce.solve, problem, tikhonov=dict.fromkeys(problem.binding.co_outcomes, 0.2)
     )
     report("floor path", abduce.path, problem, "floor")
     report("auto", abduce.solve, problem, regularize="auto")
