@@ -117,7 +117,7 @@ def test_ctrl_c_reports_the_permutations_done(weak):
 def test_an_unfinished_permutation_counts_unless_its_bound_is_too_low(
     weak, below, unfinished, monkeypatch
 ):
-    def stopped(linear, control, need):
+    def stopped(linear, control, need, shelf):
         return Answer("time_limit", None, need - below)
 
     monkeypatch.setattr("abduce.inference.permutation.reaches", stopped)

@@ -10,6 +10,7 @@ from abduce.discovery.prepare import Fit
 from abduce.discovery.pricing import price_of
 from abduce.errors import InputError
 from abduce.fca.wording import plainest
+from abduce.packed.layout import Shelf
 from abduce.problem.linear import Form, Inequality, LinearProblem
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution, Subgroup
@@ -45,9 +46,11 @@ def best_for_quality(
 ) -> Found:
     """The best subgroup by its quality less its conditions' price, if that exceeds `above`."""
 
+    shelf = Shelf() if price else None
+
     def straight(limited: LinearProblem, level: Fraction | None) -> Found:
         factor = factor_of(problem)
-        answer = optimise(limited, control, need=exceeding(limited, level, factor))
+        answer = optimise(limited, control, need=exceeding(limited, level, factor), shelf=shelf)
         return valued(limited, answer if price else break_tie(limited, answer, control), factor)
 
     def curved(limited: LinearProblem, level: Fraction | None) -> Found:

@@ -11,6 +11,7 @@ from abduce.discovery.rasch import NoEstimateError
 from abduce.discovery.solve import fit
 from abduce.discovery.subgroups import best_for_quality, factor_of
 from abduce.inference.nulls import Scheme
+from abduce.packed.layout import Shelf
 from abduce.problem.problem import Problem
 from abduce.problem.solution import Solution
 from abduce.problem.splits import generator
@@ -56,12 +57,12 @@ class _Job:
 
 def _any_reaches(fitted: Fit, observed: Fraction, control: Control) -> bool | None:
     """For a quality that is not curved, it is enough to ask for a witness under each limit."""
-    factor, undecided = factor_of(fitted.problem), False
+    factor, undecided, shelf = factor_of(fitted.problem), False, Shelf()
     for linear, cost in limits(fitted.linear, price_of(fitted.problem, fitted.linear)):
         need = linear.need((observed + cost) / factor) if factor else int(observed + cost > 0)
         if need > linear.ceiling():
             break
-        answer = reaches(linear, control, need)
+        answer = reaches(linear, control, need, shelf)
         if answer.best is not None:
             return True
         undecided |= not answer.proven and answer.bound >= need

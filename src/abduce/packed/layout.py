@@ -6,7 +6,7 @@ and each class of similar weights a new word; the slots between are empty (.):
     slots   | 1 1 1 . | 4 4 5 . | . . . . || 0 0 . . |-2 -2 -2 . |
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -164,6 +164,11 @@ def _forms(rows: list[Inequality], sets: Sets, laid: Codes) -> tuple[Forms, Bits
     return forms, wanted, unwanted
 
 
+def _most_conditions(problem: LinearProblem) -> int:
+    limit, chains = problem.max_conditions, problem.context.size
+    return chains if limit is None else min(limit, chains)
+
+
 def pack_problem(problem: LinearProblem, need: int = -INFINITY, dominance: bool = True) -> Packed:
     """Pack the part of a problem from which the objective can reach `need`."""
     problem = problem.guarded(need)
@@ -176,7 +181,7 @@ def pack_problem(problem: LinearProblem, need: int = -INFINITY, dominance: bool 
     forms, wanted, unwanted = _forms(rows, sets, laid)
     limit = problem.max_conditions
     criteria = Criteria(
-        limit=context.size if limit is None else min(limit, context.size),
+        limit=_most_conditions(problem),
         prefer_short=limit is not None,
         counted=limit is not None or any(row.per_condition for row in rows),
         tolerance=objective.tolerance,
@@ -186,3 +191,23 @@ def pack_problem(problem: LinearProblem, need: int = -INFINITY, dominance: bool 
     )
     ranges = np.array([sets.first[:-1], sets.first[1:] - 1], np.int32)
     return Packed(problem, laid, sets, forms, criteria, ranges)
+
+
+class Shelf:
+    """Packs problems that differ only in their length limits, and keeps one packing for the next.
+
+    What was packed for one need holds all that a higher need can use, under any limit.
+    """
+
+    def __init__(self) -> None:
+        self.kept: tuple[Packed, int] | None = None
+
+    def packed(self, problem: LinearProblem, need: int) -> Packed:
+        plain = problem.max_conditions is not None and not problem.context.members
+        if not plain or problem.guarded(need) is not problem:
+            return pack_problem(problem, need)
+        if self.kept is None or need < self.kept[1]:
+            self.kept = pack_problem(problem, need), need
+        packed = self.kept[0]
+        criteria = packed.criteria._replace(limit=_most_conditions(problem))
+        return replace(packed, problem=problem, criteria=criteria)

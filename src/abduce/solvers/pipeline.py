@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from abduce.packed.layout import pack_problem
+from abduce.packed.layout import Shelf, pack_problem
 from abduce.packed.sets import every_level
 from abduce.problem.linear import INFINITY, Candidate, LinearProblem
 from abduce.problem.route import Route
@@ -36,12 +36,16 @@ def _by_highs(problem: LinearProblem, control: Control, need: int) -> Answer:
 
 
 def optimise(
-    problem: LinearProblem, control: Control, best: Candidate | None = None, need: int = -INFINITY
+    problem: LinearProblem,
+    control: Control,
+    best: Candidate | None = None,
+    need: int = -INFINITY,
+    shelf: Shelf | None = None,
 ) -> Answer:
     """The best subgroup that reaches `need`. `best` is a feasible one, if one is known."""
     options = control.options
     if options.solver != "highs" and options.presolve:
-        return search(problem, control, best, need)
+        return search(problem, control, best, need, shelf=shelf)
     if resolves(problem):
         return _by_highs(problem, control, need)
     # HiGHS cannot tell one unit from none here, so what it finds is only a start.
@@ -62,6 +66,8 @@ def break_tie(problem: LinearProblem, outcome: Answer, control: Control) -> Answ
     return outcome
 
 
-def reaches(problem: LinearProblem, control: Control, need: int) -> Answer:
+def reaches(
+    problem: LinearProblem, control: Control, need: int, shelf: Shelf | None = None
+) -> Answer:
     """Any subgroup that reaches `need`; "infeasible" proves that there is none."""
-    return search(problem, control, need=need, first_will_do=True, runs=1)
+    return search(problem, control, need=need, first_will_do=True, runs=1, shelf=shelf)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
 
-from abduce.packed.layout import pack_problem
+from abduce.packed.layout import Shelf, pack_problem
 from abduce.problem.linear import INFINITY, Candidate, LinearProblem
 from abduce.problem.route import Route
 from abduce.sampling.warm_start import warm_start
@@ -73,9 +73,10 @@ class Search:
         best: Candidate | None,
         need: int,
         first_will_do: bool,
+        shelf: Shelf | None,
     ) -> None:
         self.problem, self.control, self.first_will_do = problem, control, first_will_do
-        self.best, self.need = best, need
+        self.best, self.need, self.shelf = best, need, shelf
         self.cells = problem.context.rows * problem.context.size
         self.bound = problem.ceiling()
         self.nodes = 0
@@ -94,7 +95,9 @@ class Search:
         return self.bound < self.least or (self.first_will_do and self.best is not None)
 
     def plant(self, sharing_room: int | None = None, turns: float = 1) -> Tree:
-        packed = pack_problem(self.problem, self.least)
+        # The second tree goes through every cut, so it pays to pack for the need as it is now.
+        pack = pack_problem if self.shelf is None or sharing_room else self.shelf.packed
+        packed = pack(self.problem, self.least)
         effort = max(_TASK_EFFORT, (100 if sharing_room else 10) * self.cells)
         return Tree(Explorer(packed, sharing_room), [(self.bound, packed.root())], effort, turns)
 
@@ -196,10 +199,11 @@ def search(
     *,
     first_will_do: bool = False,
     runs: int = FIRST_RUNS,
+    shelf: Shelf | None = None,
 ) -> Answer:
     """The best subgroup that reaches `need`, or with `first_will_do` any that does."""
     state = Search(
-        problem, control, best if best and best.value >= need else None, need, first_will_do
+        problem, control, best if best and best.value >= need else None, need, first_will_do, shelf
     )
     state.open(runs)
     if not state.answered:
