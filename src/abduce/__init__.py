@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # The public names stand in __init__.pyi. Each loads on first use, which keeps start-up short.
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
