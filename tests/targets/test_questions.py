@@ -141,6 +141,9 @@ def test_saving_applying_and_the_page(frame, question, tmp_path, run):
     html = page.read_text()
     assert best["figures"][-1]["name"] in html
     assert ("Kaplan-Meier curves" in html) == ("event" in question)
+    assert ("martingale residuals" in html) == ("event" in question)
+    assert ("after weighting" in html) == ("observational" in question)
+    assert ("events" in [own["title"] for own in best["exhibits"]]) == ("event" in question)
     assert ("Overlap of the arms" in html) == ("observational" in question)
 
 
@@ -273,7 +276,7 @@ def test_a_few_extreme_rows_are_pointed_out(frame, sign):
     options = {"target": "wild", "direction": "high" if sign > 0 else "low", "max_conditions": 1}
     wild = frame.assign(wild=sign * frame.wild)
     result = abduce.solve(problem_of(wild, **options))
-    [remark] = result.best.figures.remarks
+    [remark] = result.to_dict()["subgroups"][0]["remarks"]
     rest = wild.wild[result.best.mask].drop(7).mean()
     assert remark.startswith("One row supplies")
     assert f"mean inside is {rest:.4g}" in remark

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import floor, inf, log10
 
 from abduce.report.blocks import Block, Grid, Text, percent
+from abduce.report.exhibits import exhibit_grid
 from abduce.targets.figures import Figure, Figures
 
 
@@ -46,4 +47,5 @@ def figure_blocks(figures: Figures) -> Iterator[Block]:
     width = 4 + any(figure.remark for figure in figures.all)
     header = ("", "estimate", "95% interval", "rows", "")
     yield Grid(header[:width], [line[:width] for line in lines], "<>>><"[:width])
+    yield from map(exhibit_grid, figures.exhibits)
     yield from (Text(remark, "note") for remark in figures.remarks)

@@ -24,6 +24,7 @@ def _search(solution: Solution) -> Iterator[str]:
         f"{counted(problem.rows, 'row')}, among all conjunctions {length} on "
         f"{counted(columns, 'variable')}, with {cuts} of each ordered one."
     )
+    yield from problem.target.methods
     if problem.dropped:
         yield f"Another {counted(problem.dropped, 'row')} could not be used."
     meaning = "the subgroup's size times the shift in its mean, scaled to at most 1"

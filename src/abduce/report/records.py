@@ -111,6 +111,8 @@ def subgroup_record(subgroup: Subgroup) -> Record:
         "intent": [str(condition) for condition in subgroup.intent.conditions],
         "shortest": subgroup.shortest,
         "figures": figures_record(subgroup.figures),
+        "exhibits": [asdict(exhibit) for exhibit in subgroup.figures.exhibits],
+        "remarks": subgroup.figures.remarks,
     }
 
 
