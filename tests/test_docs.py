@@ -98,6 +98,8 @@ def test_the_examples_in_help(clone, run):
         ("benchmark_scale", "--rows 2000 --run threads weights", "case weights"),
         ("study_regularization", "rasch-holds --sizes 50 --samples 2", "±"),
         ("study_tests", "--data-sets 2", "hold-out, trial"),
+        ("study_defaults", "--samples 1 --run expected", "covered"),
+        ("study_targets", "--only ranks --rows 300 --null-rows 100 --runs 1 --nulls 1", "ranks"),
         ("study_theory", "--trials 200", "Theorem 1"),
     ],
 )
