@@ -18,7 +18,7 @@ TABLES = {
     ),
     "modeldata::ames": ("Sale_Price Neighborhood MS_SubClass Exterior_1st Lot_Area Year_Sold", {}),
     "ggplot2::txhousing": ("median city year month", {}),
-    "forcats::gss_cat": ("tvhours relig denom partyid marital age", {}),
+    "Ecdat::Males": ("wage industry occupation residence school exper", {}),
     "wooldridge::happiness": ("vhappy region workstat attend educ prestige", {}),
     "modeldata::mlc_churn": ("churn state total_day_minutes international_plan area_code", {}),
     "modeldata::attrition": (

@@ -24,13 +24,15 @@ from abduce.options.groups import SolverOptions
 from abduce.solvers.control import Control
 
 CONTROL = Control(SolverOptions(threads=1))
+WITH_SETS = {"sets": True, "columns": 2, "labels": "pqrs", "labelled": 0.8}
 
 
 class Drawn:
     """A random problem with a budget, and its least loss."""
 
     def __init__(self, seed, rows=None):
-        self.case = case = oracle.random_case(seed, numeric=False, rows=rows, levels=4)
+        shape = WITH_SETS if seed >= 1000 else {}
+        self.case = case = oracle.random_case(seed, numeric=False, rows=rows, levels=4, **shape)
         self.budget, self.pure, balanced = 1 + seed % 6, seed % 7 == 3, seed % 4 == 1
         self.problem = case.problem(budget=self.budget, pure=self.pure, balanced=balanced)
         self.labels = labels = case.frame.y.to_numpy() == 1
@@ -64,7 +66,7 @@ class Drawn:
         return Task.of(self.problem.linear, self.labels, weights, self.budget, self.pure)
 
 
-@pytest.mark.parametrize("seed", range(70))
+@pytest.mark.parametrize("seed", [*range(70), *range(1000, 1020)])
 def test_the_loss_is_the_least(seed):
     drawn = Drawn(seed)
     found = abduce.rules(drawn.problem, threads=1)
@@ -81,7 +83,7 @@ def test_the_loss_is_the_least(seed):
     assert found.risk == pytest.approx((missed + drawn.harm(predicted)) / drawn.cases.sum())
 
 
-@pytest.mark.parametrize("seed", range(100, 160))
+@pytest.mark.parametrize("seed", [*range(100, 160), *range(1000, 1030)])
 def test_any_gains_lead_to_the_optimum(seed):
     """Listing and combining alone, from prices that are valid but far from the best."""
     drawn, random = Drawn(seed, rows=24), np.random.default_rng(seed)
