@@ -58,6 +58,7 @@ class RuleSetClassifier(TableClassifier):
         constraints: Any = None,
         bins: int | None = None,
         negations: bool = True,
+        sets: bool = False,
         missing_conditions: bool = True,
         nominal: Any = None,
         ordinal: Any = None,

@@ -4,6 +4,7 @@ The chain's own law nearly always gives the whole table or nothing. So these run
 of positive weight and stop after a few steps, and every other run starts at the best subgroup.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -282,6 +283,9 @@ def warm_start(
     problem = packed.problem
     if not problem.context.members:
         return _sampled(packed, best, need, runs, *seed)
+    if packed.criteria.prefer_short:
+        # A caller may have lowered the limit since packing.
+        problem = replace(problem, max_conditions=packed.criteria.limit)
     # The runs know nothing of surcharges, and bring no set into use.
     if best is None and problem.surcharge and problem.surcharge[0]:
         return None

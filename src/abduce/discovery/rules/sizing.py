@@ -8,8 +8,6 @@ long tables short enough to read.
 from dataclasses import dataclass
 from math import log, sqrt
 
-import numpy as np
-
 from abduce.discovery.rules.greedy import falling_prices
 from abduce.discovery.rules.task import Rule, Rules, Task, conditions
 from abduce.discovery.rules.work import Work
