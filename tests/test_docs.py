@@ -100,6 +100,7 @@ def test_the_examples_in_help(clone, run):
         ("study_tests", "--data-sets 2", "hold-out, trial"),
         ("study_defaults", "--samples 1 --run expected", "covered"),
         ("study_targets", "--only ranks --rows 300 --null-rows 100 --runs 1 --nulls 1", "ranks"),
+        ("benchmark_rules", "instances --only groups --budget 2", "1 are proven"),
         ("study_theory", "--trials 200", "Theorem 1"),
     ],
 )

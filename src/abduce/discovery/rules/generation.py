@@ -162,8 +162,9 @@ class Generation:
         """
         effort = max(self._effort, self.work.spent // 4) if self._hard else self._effort
         until = self.work.spent + effort
+        first = self._centre = self._centre or self._apparent(self.task.worth, self.master.rules)
         while not self.work.stopped():
-            centre = self._centre or self._apparent(self.task.worth, self.master.rules)
+            centre = self._centre
             asked = centre.rate + int(centre.rate * self._margin)
             if not self._search(centre, asked, effort):
                 self._effort = 2 * effort
@@ -172,11 +173,21 @@ class Generation:
                 self._margin, self._hard, effort = 1.0, True, 4 * effort
                 continue
             if not self._margin:
-                return self._centre is not None and self._centre.rate == centre.rate
+                return self._centre.rate == first.rate
             self._margin *= _NARROWING * (self._margin > _LEAST_MARGIN)
             if self.work.spent > until and self.proven is not None:
                 break
         return False
+
+    def _at_duals(self) -> bool:
+        """Price the duals themselves. Returns whether no rule improves the relaxation."""
+        if self.relaxed is None or self._centre is None:
+            return True
+        centre = self._centre
+        self._centre = self._apparent(self._gains(self.relaxed.duals), self.master.rules)
+        settled = self.certify()
+        self._centre = max(centre, self._centre, key=lambda prices: prices.bound(self.task))
+        return settled
 
     def converge(self) -> Iterator[None]:
         """Round by round, until the relaxation is all but solved, or the best set is proven."""
@@ -192,7 +203,7 @@ class Generation:
             if not helped or hidden <= close or due or overdue:
                 settled, waited = self.certify(), 0
                 certified = max(certified, self.work.spent)
-                if value - self.bound <= close or (settled and not helped):
+                if value - self.bound <= close or (settled and not helped and self._at_duals()):
                     return
             best, bound = task.loss(self.best) * task.unit, self.bound * task.unit
             self.work.control.tell("Pricing", f"loss {float(best):,.0f}, bound {float(bound):,.1f}")

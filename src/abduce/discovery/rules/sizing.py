@@ -19,7 +19,7 @@ _NAMING = 0.7
 # It must also save this share of the rows: of the geometric mean of all and of the smaller class.
 _LEAST_SAVING, _MOST_NATS = 0.0016, 4.0
 # Some threshold nearly always sets a stray row or two right, unless the table is tiny.
-_STRAY_ROWS, _STRAY_SHARE = 2.5, 0.02
+_STRAY_ROWS, _STRAY_SHARE = 2.1, 0.02
 
 
 @dataclass(frozen=True)
