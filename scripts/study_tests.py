@@ -98,7 +98,11 @@ def rejects(scheme, planted, number):
     frame = data_set(scheme, planted, np.random.default_rng([number, planted]))
     options = {"exclude": ["z", "t", "d", "unit"], "solver": "search", "threads": 1}
     options |= SCHEMES[scheme][2]
-    test = abduce.test(abduce.Problem.from_table(frame, target="y", seed=number, **options)).test
+    try:
+        problem = abduce.Problem.from_table(frame, target="y", seed=number, **options)
+    except abduce.InputError:
+        return np.nan  # about one trial in a thousand looks unbalanced, and is refused
+    test = abduce.test(problem).test
     return (test.p_value or 1) <= 0.05 and not getattr(test, "stopped_early", False)
 
 
@@ -113,7 +117,7 @@ def main():
         for scheme in (name for name in SCHEMES if arguments.only in name):
             runs = ((0, count), (1, max(1, count // 10)))
             rates = (
-                np.mean(list(pool.map(partial(rejects, scheme, planted), range(n), chunksize=20)))
+                np.nanmean(list(pool.map(partial(rejects, scheme, planted), range(n), chunksize=20)))
                 for planted, n in runs
             )
             show(scheme, *(f"{rate:.1%}" for rate in rates))
