@@ -99,25 +99,23 @@ class View:
 
         with running as control:
             found = best_priced(whole.linear, whole.price, solve, control)
-        outcome, objective, bound = found.answer, float(found.value), float(found.bound)
-        result = Result(
-            problem, outcome.status, outcome.route, (), None if outcome.proven else bound
-        )
-        if outcome.best is not None:
-            levels = outcome.best.levels
+        answer, objective, bound = found.answer, float(found.value), float(found.bound)
+        result = Result(problem, answer.status, answer.route, (), None if answer.proven else bound)
+        if answer.best is not None:
+            levels = answer.best.levels
             refuse_if_blurred(whole.linear, whole.problem.binding.cases, levels)
             values = completed[levels.tobytes()]
             solution = np.append(whole.program.point(levels), values).tolist()
             for variable, value in zip((*library.variables, *own), solution, strict=True):
                 library.assign(variable, value)
-            proven = outcome.status == "optimal" and outcome.shortest
+            proven = answer.status == "optimal" and answer.shortest
             subgroup = Subgroup(
                 whole.problem,
                 levels,
                 levels,
                 objective,
                 bound,
-                outcome.status,
+                answer.status,
                 proven,
                 float(whole.price),
                 forecast=Forecast(self.problem.varied(regularize="none")),

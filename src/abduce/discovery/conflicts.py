@@ -46,12 +46,12 @@ def _extreme(
         trial = Constraint(quantity, sense, Expression((), level))
         beyond, *domain = problem.binding.inequalities(trial, strictly=True)
         step = replace(base, objective=Weights(beyond.rows)).subject_to(*domain)
-        outcome = optimise(step if reached is None else step.subject_to(beyond), control)
-        if not outcome.proven:
+        answer = optimise(step if reached is None else step.subject_to(beyond), control)
+        if not answer.proven:
             return None
-        if outcome.best is None:
+        if answer.best is None:
             return None if reached is None else float(reached)
-        reached = _measure(problem, quantity, outcome.best.levels)
+        reached = _measure(problem, quantity, answer.best.levels)
         if isinstance(quantity, Expression) and not (beyond.flags or beyond.per_condition):
             return float(reached)
 

@@ -85,26 +85,26 @@ def refuse_if_blurred(linear: LinearProblem, cases: Weights, levels: Ints) -> No
 
 def finish(problem: Problem, linear: LinearProblem, found: Found, control: Control) -> Solution:
     """From a solver's answer to a subgroup with its shortest description, checked on the data."""
-    outcome, objective, bound = found.answer, float(found.value), float(found.bound)
-    if outcome.best is None:
-        known = None if outcome.proven else bound
-        return Solution(problem, outcome.status, outcome.route, (), known)
-    levels, route, shortest = outcome.best.levels, outcome.route, outcome.shortest
+    answer, objective, bound = found.answer, float(found.value), float(found.bound)
+    if answer.best is None:
+        known = None if answer.proven else bound
+        return Solution(problem, answer.status, answer.route, (), known)
+    levels, route, shortest = answer.best.levels, answer.route, answer.shortest
     solver = control.options.solver
     # Under a length limit, a proof covers the length too.
-    if solver == "auto" or linear.max_conditions is None or not (outcome.proven and shortest):
+    if solver == "auto" or linear.max_conditions is None or not (answer.proven and shortest):
         # Once a tie has proved too hard, only the search is asked: it gives up by itself.
-        shortened = shorten(linear, outcome.best, control, solver != "search" and shortest)
+        shortened = shorten(linear, answer.best, control, solver != "search" and shortest)
         levels, route = shortened.levels, route.then(shortened.route)
         shortest = shortened.proven and (shortest or linear.max_conditions is None)
     levels = plainest(linear.context, levels, linear.candidate)
     checked = linear.candidate(levels)
-    if checked is None or checked.value != outcome.best.value:
+    if checked is None or checked.value != answer.best.value:
         raise RuntimeError("A solver's answer does not hold on the data. Please report this.")
     refuse_if_blurred(linear, problem.binding.cases, levels)
     loosest = linear.leeway(levels)[0]
-    subgroup = Subgroup(problem, levels, loosest, objective, bound, outcome.status, shortest)
-    return Solution(problem, outcome.status, route, (subgroup,), bound)
+    subgroup = Subgroup(problem, levels, loosest, objective, bound, answer.status, shortest)
+    return Solution(problem, answer.status, route, (subgroup,), bound)
 
 
 def best_subgroup(fit: Fit, control: Control, above: Fraction | None = None) -> Solution:

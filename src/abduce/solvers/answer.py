@@ -33,7 +33,7 @@ class Answer:
 def conclude(
     stopped: Status | None, best: Candidate | None, bound: int, route: Route, tolerance: int = 0
 ) -> Answer:
-    """The outcome of a solver that finished, or that was stopped with `bound` on what is left."""
+    """The answer of a solver that finished, or that was stopped with `bound` on what is left."""
     if best is None:
         return Answer(stopped or "infeasible", None, bound, route)
     if stopped and bound > best.value + tolerance:

@@ -85,16 +85,16 @@ class _Trace:
         problem, constant = stratum.tilted(slope, self.plane.total)
         unit = problem.objective.unit
         need = min(max(floor((height - constant) / unit) + 1, -INFINITY), INFINITY)
-        outcome, vertex = optimise(problem, control, need=need), None
-        self.route, self.effort = self.route.then(outcome.route), self.effort + outcome.effort
-        if not outcome.proven:
-            self.stopped = outcome.status
-        if outcome.best is not None:
-            point = self.plane.point(problem.context.extent(outcome.best.levels))
+        answer, vertex = optimise(problem, control, need=need), None
+        self.route, self.effort = self.route.then(answer.route), self.effort + answer.effort
+        if not answer.proven:
+            self.stopped = answer.status
+        if answer.best is not None:
+            point = self.plane.point(problem.context.extent(answer.best.levels))
             vertex = Vertex(*point, slope)
             if (value := self.value(point)) > self.level:
-                self.levels, self.record = outcome.best.levels, value
-        return vertex, outcome.bound * unit + constant
+                self.levels, self.record = answer.best.levels, value
+        return vertex, answer.bound * unit + constant
 
     def last_below(self, start: Vertex, apex: Point) -> Point:
         """A point on the way to the apex, up to which the quality does not beat the record."""
@@ -150,13 +150,13 @@ def _none_positive(problem: LinearProblem, control: Control, above: Fraction | N
     if above is not None and above >= 0:
         return Answer("infeasible", None, 0)
     tolerance = problem.objective.tolerance
-    outcome = optimise(problem, control, need=-INFINITY if above is None else -tolerance)
-    if outcome.proven and outcome.best is not None and outcome.best.value < -tolerance:
+    answer = optimise(problem, control, need=-INFINITY if above is None else -tolerance)
+    if answer.proven and answer.best is not None and answer.best.value < -tolerance:
         raise BelowMeanError(
             "Every subgroup that meets the constraints lies below the mean, where this quality "
             "cannot be proven. Use the default quality, or loosen the constraints."
         )
-    return outcome
+    return answer
 
 
 def best_on_hull(
@@ -172,8 +172,8 @@ def best_on_hull(
     levels, record, route = trace.levels, trace.record, trace.route
     bound = max(record, trace.open) if trace.stopped else record
     if levels is None:
-        outcome = _none_positive(problem, control, above).after(route)
-        answer = replace(outcome, status=trace.stopped or outcome.status)
+        answer = _none_positive(problem, control, above).after(route)
+        answer = replace(answer, status=trace.stopped or answer.status)
         return Found(answer, _ZERO, Fraction(bound))
     best, shortest = problem.candidate(levels), True
     assert best is not None

@@ -25,14 +25,12 @@ def _by_highs(problem: LinearProblem, control: Control, need: int) -> Answer:
         best = warm_start(pack_problem(problem), None, need, FIRST_RUNS, control.options.seed)
     if stopped := control.stopped():
         return conclude(stopped, best, problem.ceiling(), route)
-    outcome = Prover(
+    answer = Prover(
         Program(problem.guarded(problem.least(best, need)), choices), control, best
     ).solve()
     if control.options.presolve and not choices.free:
-        return replace(outcome, route=route)
-    return replace(
-        outcome, route=replace(outcome.route, nodes=route.nodes, presolve=route.presolve)
-    )
+        return replace(answer, route=route)
+    return replace(answer, route=replace(answer.route, nodes=route.nodes, presolve=route.presolve))
 
 
 def optimise(
@@ -53,17 +51,17 @@ def optimise(
     return search(problem, control, rough.best, need).after(replace(rough.route, rechecked=True))
 
 
-def break_tie(problem: LinearProblem, outcome: Answer, control: Control) -> Answer:
+def break_tie(problem: LinearProblem, answer: Answer, control: Control) -> Answer:
     """Where the search left a tie open, ask again under each shorter limit, which prunes more."""
-    brief = control.tie_breaking(outcome.effort)
-    while not outcome.shortest and outcome.best and outcome.effort and not control.stopped():
-        shorter = replace(problem, max_conditions=outcome.best.length - 1)
-        tie = reaches(shorter, brief, outcome.bound - problem.objective.tolerance)
-        outcome = replace(outcome, route=outcome.route.then(tie.route))
+    brief = control.tie_breaking(answer.effort)
+    while not answer.shortest and answer.best and answer.effort and not control.stopped():
+        shorter = replace(problem, max_conditions=answer.best.length - 1)
+        tie = reaches(shorter, brief, answer.bound - problem.objective.tolerance)
+        answer = replace(answer, route=answer.route.then(tie.route))
         if tie.best is None:
-            return replace(outcome, shortest=tie.proven)
-        outcome = replace(outcome, best=tie.best, shortest=tie.best.length == 0)
-    return outcome
+            return replace(answer, shortest=tie.proven)
+        answer = replace(answer, best=tie.best, shortest=tie.best.length == 0)
+    return answer
 
 
 def reaches(

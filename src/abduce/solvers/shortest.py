@@ -107,8 +107,8 @@ def shorten(problem: LinearProblem, best: Candidate, control: Control, by_highs:
             nodes = route.highs_nodes + prover.nodes
             route = Route(highs_nodes=nodes, shortening=prover.program.size)
         else:
-            outcome = search(core, control, start, runs=0)
-            proven, found = outcome.proven and outcome.shortest, outcome.best
+            answer = search(core, control, start, runs=0)
+            proven, found = answer.proven and answer.shortest, answer.best
         assert found is not None
         if found is start:
             return Shortened(start.levels, proven, route)

@@ -13,8 +13,8 @@ from abduce.options.groups import SolverOptions
 from abduce.solvers.control import Control
 
 Shared = TypeVar("Shared")
-Answer = TypeVar("Answer")
-Task = Callable[[Shared, int, Control], Answer]
+Returned = TypeVar("Returned")
+Task = Callable[[Shared, int, Control], Returned]
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 5, 30
 # Batches grow until they take about this long, which hides the cost of handing them out.
@@ -93,8 +93,8 @@ def _watched(future: Any) -> tuple[Any, threading.Event]:
 
 
 def run_tasks(
-    task: Task[Shared, Answer], shared: Shared, count: int, control: Control, name: str
-) -> Generator[Answer, None, None]:
+    task: Task[Shared, Returned], shared: Shared, count: int, control: Control, name: str
+) -> Generator[Returned, None, None]:
     """The answers to tasks 0 to count - 1, in order. After a stop, those so far."""
     place = _threads if control.options.scheduler is None else _cluster
     with place(shared, control) as (submit, width):

@@ -91,13 +91,13 @@ class _Extended:
         parts = [program.linear(nothing if r.rows is None else r.rows, r.flags, 0) for r in rows]
         self.extension.add_to(program, parts)
         prover = Prover(program, self.control, None, lambda d: self.completes(d, self.control))
-        outcome = prover.solve(shortest=True)
-        if outcome.status == "optimal" and outcome.bound < self.bound and not resolves(problem):
+        answer = prover.solve(shortest=True)
+        if answer.status == "optimal" and answer.bound < self.bound and not resolves(problem):
             # One more unit is lost on HiGHS as an objective, but is checked as a constraint.
-            better = self.by_highs(choices, outcome.bound + 1)
+            better = self.by_highs(choices, answer.bound + 1)
             if better.status != "infeasible":
-                return replace(better, best=better.best or outcome.best).after(outcome.route)
-        return outcome
+                return replace(better, best=better.best or answer.best).after(answer.route)
+        return answer
 
     def by_levels(self) -> Answer:
         problem, control = self.problem, self.control
@@ -123,43 +123,43 @@ class _Extended:
             ranges = np.array([ranges for ranges, _ in probed])
             low, high = first[:-1] + ranges[:, 0].min(axis=0), first[:-1] + ranges[:, 1].max(axis=0)
             choices = Choices.within(level, low, high)
-            outcome = self.by_highs(choices, need)
-            if outcome.status != "infeasible" or need == -INFINITY:
+            answer = self.by_highs(choices, need)
+            if answer.status != "infeasible" or need == -INFINITY:
                 route = replace(
-                    outcome.route, presolve=(problem.context.conditions, choices.conditions)
+                    answer.route, presolve=(problem.context.conditions, choices.conditions)
                 )
                 return replace(
-                    outcome, bound=min(self.bound, max(outcome.bound, need - 1)), route=route
+                    answer, bound=min(self.bound, max(answer.bound, need - 1)), route=route
                 )
-            self.route = self.route.then(Route(highs_nodes=outcome.route.highs_nodes))
+            self.route = self.route.then(Route(highs_nodes=answer.route.highs_nodes))
             self.bound, need, step = need - 1, need - step, 2 * step
             need = need if need > problem.ceiling() - problem.objective.mass else -INFINITY
         return Answer(control.stopped() or "time_limit", None, self.bound)
 
-    def salvage(self, outcome: Answer) -> Answer:
+    def salvage(self, answer: Answer) -> Answer:
         """A stopped solve's answer, with the best of what the search saw that can be completed."""
         problem, grace = self.problem, self.control.with_grace()
         seen = [*self.seen, problem.candidate(problem.context.nothing())]
         for found in sorted(filter(None, seen), key=lambda found: -found.value):
-            if grace.stopped() or not problem.beats(found, outcome.best):
+            if grace.stopped() or not problem.beats(found, answer.best):
                 break
-            if found.value <= outcome.bound and self.completes(found.levels, grace):
-                return conclude(outcome.status, found, outcome.bound, outcome.route)
-        return outcome
+            if found.value <= answer.bound and self.completes(found.levels, grace):
+                return conclude(answer.status, found, answer.bound, answer.route)
+        return answer
 
 
 def solve_extended(
     problem: LinearProblem, extension: Extension, control: Control
 ) -> tuple[Answer, Floats | None]:
-    """The outcome, and the values of the user's variables in it."""
+    """The answer, and the values of the user's variables in it."""
     extension = extension.bounded()
     if (extension.lower > extension.upper).any():
         return Answer("infeasible", None, 0), None
     state = _Extended(problem, extension.sufficient(), control)
     if control.options.presolve:
-        outcome = state.by_levels().after(state.route)
+        answer = state.by_levels().after(state.route)
     else:
-        outcome = state.by_highs(Choices.among(*every_level(problem.context)), -INFINITY)
-    outcome = outcome if outcome.proven else state.salvage(outcome)
-    best = outcome.best
-    return outcome, None if best is None else state.completed[best.levels.tobytes()]
+        answer = state.by_highs(Choices.among(*every_level(problem.context)), -INFINITY)
+    answer = answer if answer.proven else state.salvage(answer)
+    best = answer.best
+    return answer, None if best is None else state.completed[best.levels.tobytes()]

@@ -43,9 +43,9 @@ class Prover:
         self.nodes = 0
 
     def run(self, gap: float, unit: float) -> Run:
-        answer = highs.run(self.program, self.control, self.start(), gap, unit)
-        self.nodes += answer.nodes
-        return answer
+        ran = highs.run(self.program, self.control, self.start(), gap, unit)
+        self.nodes += ran.nodes
+        return ran
 
     def start(self) -> Floats | None:
         if self.values is None and self.best is not None:
@@ -66,24 +66,24 @@ class Prover:
         unit = float(problem.objective.unit) / program.scale
         known = self.best  # a solution that the program still has
         while True:
-            answer = self.run(gap, unit)
-            bound = floor(np.clip(answer.bound / program.scale + 0.5, -INFINITY, problem.ceiling()))
-            if answer.values is not None:
-                levels = program.levels(answer.values)
+            ran = self.run(gap, unit)
+            bound = floor(np.clip(ran.bound / program.scale + 0.5, -INFINITY, problem.ceiling()))
+            if ran.values is not None:
+                levels = program.levels(ran.values)
                 found = self.check(levels)
                 if found is not None and problem.beats(found, self.best):
-                    self.best, self.values = found, answer.values
+                    self.best, self.values = found, ran.values
                 if found is None and (stopped := self.control.stopped()):
-                    answer = replace(answer, stopped=stopped)
+                    ran = replace(ran, stopped=stopped)
                 reached = problem.least(self.best, -INFINITY) + 2 * tolerance
-                if bound > reached and not answer.stopped:
+                if bound > reached and not ran.stopped:
                     # The solution passed only within HiGHS's tolerances.
                     program.forbid(levels)
                     known = known if found is None else None
                     continue
-            elif known is not None and not answer.stopped:
+            elif known is not None and not ran.stopped:
                 raise failure("a solution that holds on the data")
-            return conclude(answer.stopped, self.best, bound, Route("highs"), weights.tolerance)
+            return conclude(ran.stopped, self.best, bound, Route("highs"), weights.tolerance)
 
     def shorten(self) -> bool:
         """Find the fewest conditions that score as much as `best`. Returns whether it is proven."""
@@ -96,32 +96,32 @@ class Prover:
         if len(program.lower) <= highs.TINY and not problem.constraints:
             # Mostly the relaxation already rules out one condition fewer, in a third of the time.
             with suppress(UnresolvedError):
-                answer = highs.run(program, self.control, None, 0.5, 0, relaxed=True)
-                if not answer.stopped and -np.inf < answer.bound < 0.99 - best.length:
+                ran = highs.run(program, self.control, None, 0.5, 0, relaxed=True)
+                if not ran.stopped and -np.inf < ran.bound < 0.99 - best.length:
                     return True
         while True:
             try:
-                answer = self.run(0.5, 0)
+                ran = self.run(0.5, 0)
             except UnresolvedError:
                 return False
             # What is no shorter would not be taken, and needs no check.
-            if answer.values is not None and answer.bound > 0.5 - best.length:
-                levels = program.levels(answer.values)
+            if ran.values is not None and ran.bound > 0.5 - best.length:
+                levels = program.levels(ran.values)
                 found = self.check(levels)
                 if found is None or found.value < least:
                     program.forbid(levels)
-                    if answer.stopped or self.control.stopped():
+                    if ran.stopped or self.control.stopped():
                         return False
                     continue
                 if found.length < best.length:
-                    self.best, self.values = found, answer.values
-            return answer.values is not None and not answer.stopped
+                    self.best, self.values = found, ran.values
+            return ran.values is not None and not ran.stopped
 
     def solve(self, shortest: bool = False) -> Answer:
-        given, outcome = self.best, self.maximise()
+        given, answer = self.best, self.maximise()
         counted = shortest or self.program.problem.max_conditions is not None
-        if outcome.status == "optimal" and counted and self.best and self.best.length:
-            outcome = replace(outcome, shortest=self.shorten(), best=self.best)
+        if answer.status == "optimal" and counted and self.best and self.best.length:
+            answer = replace(answer, shortest=self.shorten(), best=self.best)
         size, improved = self.program.size, self.best is not given
         route = Route("highs", program=size, highs_nodes=self.nodes, improved=improved)
-        return replace(outcome, route=route)
+        return replace(answer, route=route)
