@@ -117,7 +117,9 @@ def main():
         for scheme in (name for name in SCHEMES if arguments.only in name):
             runs = ((0, count), (1, max(1, count // 10)))
             rates = (
-                np.nanmean(list(pool.map(partial(rejects, scheme, planted), range(n), chunksize=20)))
+                np.nanmean(
+                    list(pool.map(partial(rejects, scheme, planted), range(n), chunksize=20))
+                )
                 for planted, n in runs
             )
             show(scheme, *(f"{rate:.1%}" for rate in rates))
