@@ -35,6 +35,9 @@ def _search(solution: Solution) -> Iterator[str]:
     )
     price = f", less {solution.price:g} for each condition past the first" * bool(solution.price)
     yield f"The criterion was {criterion}{price}."
+    if problem.context.members:
+        charged = ", each at a surcharge that grows with its column's labels" * bool(solution.price)
+        yield f"A condition could be any set of a nominal variable's labels{charged}."
     if options.question.weights:
         yield f"Rows were weighted by {options.question.weights}."
     if solution.fits and (tuning := solution.fits[0].tuning) is not None:
