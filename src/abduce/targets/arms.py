@@ -14,7 +14,7 @@ from abduce.errors import InputError, listing
 from abduce.options.groups import QuestionOptions
 from abduce.targets import variables
 from abduce.targets.design import Design
-from abduce.targets.terms import Term, terms_of
+from abduce.targets.terms import Regressor, terms_of
 
 _CONTROLS = ("control", "placebo", "untreated")
 # How often chance alone may pass for a difference between the arms.
@@ -69,7 +69,7 @@ class Arms:
         return f"Treated: {listing(self.treated)}. Control: {listing(self.control)}."
 
 
-def _terms(design: Design, names: Sequence[str]) -> Iterator[tuple[Term, Floats]]:
+def _terms(design: Design, names: Sequence[str]) -> Iterator[tuple[Regressor, Floats]]:
     rows = np.arange(design.table.rows)
     for name in names:
         yield from ((term, term.at(rows)) for term in terms_of(design.table.column(name)))

@@ -23,7 +23,7 @@ Block = Callable[[Ints], Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class Regressor:
     """One number for each row: a standardised ordered column, or 1 where a row has one code."""
 
     column: Column
@@ -82,16 +82,16 @@ class Term:
         return (spline(scores)[codes] if few else spline(scores[codes])) * (codes >= 0)[:, None]
 
 
-def terms_of(column: Column) -> list[Term]:
+def terms_of(column: Column) -> list[Regressor]:
     """A term for an ordered column, or for each common label; and one for missing cells."""
     column = column.compacted()
     counts, terms = column.counts(), []
     if column.ordered and len(counts) > 1:
-        terms = [Term(column)]
+        terms = [Regressor(column)]
     elif len(counts) > 1:
         codes = np.argsort(-counts, kind="stable")[:_COMMONEST_LABELS] if len(counts) > 2 else [1]
-        terms = [Term(column, int(code)) for code in codes]
-    return terms + [Term(column, -1)] * bool(0 < counts.sum() < len(column.codes))
+        terms = [Regressor(column, int(code)) for code in codes]
+    return terms + [Regressor(column, -1)] * bool(0 < counts.sum() < len(column.codes))
 
 
 def matrix(blocks: Sequence[Block], rows: Ints) -> Floats:
@@ -122,7 +122,7 @@ def _standardised(values: Floats) -> Floats:
     return centred / np.where(spread > 1e-12 * np.abs(values).max(axis=0), spread, np.inf)  # type: ignore[no-any-return]
 
 
-def _strongest(terms: list[Term], responses: Floats, rows: Ints, most: int) -> list[Term]:
+def _strongest(terms: list[Regressor], responses: Floats, rows: Ints, most: int) -> list[Regressor]:
     if len(terms) <= most:
         return terms
     targets = _standardised(responses)
@@ -130,13 +130,13 @@ def _strongest(terms: list[Term], responses: Floats, rows: Ints, most: int) -> l
     return [terms[place] for place in np.sort(np.argsort(ties, kind="stable")[::-1][:most])]
 
 
-def _surface(first: Term, second: Term, knots: int, rows: Ints) -> Floats:
+def _surface(first: Regressor, second: Regressor, knots: int, rows: Ints) -> Floats:
     cells = first.curve(knots, rows)[:, :, None] * second.curve(knots, rows)[:, None, :]
     return np.column_stack([first.at(rows) * second.at(rows), cells.reshape(len(rows), -1)])
 
 
 def _interactions(
-    terms: list[Term], blocks: list[Block], responses: Floats, rows: Ints
+    terms: list[Regressor], blocks: list[Block], responses: Floats, rows: Ints
 ) -> Iterator[Block]:
     """Surfaces for the few pairs whose product clearly explains what the blocks leave."""
     from scipy.special import ndtri
@@ -158,13 +158,13 @@ def _interactions(
             yield partial(_surface, first, second, min(4, _knots(len(rows) // 4)))
 
 
-def _leaves(tree: Any, terms: list[Term], rows: Ints) -> Floats:
+def _leaves(tree: Any, terms: list[Regressor], rows: Ints) -> Floats:
     leaves = tree.apply(np.column_stack([term.at(rows) for term in terms]))
     return np.asarray(leaves[:, None] == np.flatnonzero(tree.tree_.children_left < 0), float)
 
 
 def _boxes(
-    terms: list[Term], blocks: list[Block], responses: Floats, rows: Ints
+    terms: list[Regressor], blocks: list[Block], responses: Floats, rows: Ints
 ) -> Iterator[Block]:
     """A small tree's leaves, if they clearly add to the blocks: no curve follows a sharp edge."""
     from scipy.special import chdtri

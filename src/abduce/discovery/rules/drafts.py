@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from abduce.discovery.prepare import Fit, prepare
 from abduce.discovery.rules.greedy import within_budget
 from abduce.discovery.rules.ruleset import classes_of, error_weights
-from abduce.discovery.rules.sizing import MOST_CONDITIONS, Scale, sized
+from abduce.discovery.rules.sizing import MOST_CONDITIONS, Tally, sized
 from abduce.discovery.rules.task import Rules, Task, conditions
 from abduce.discovery.rules.work import Work
 from abduce.problem.problem import Problem
@@ -38,7 +38,7 @@ def draft(problem: Problem, work: Work, repeats: bool = False) -> Draft:
     if options.budget:
         rules = min(within_budget(task, work), task.trivial, key=task.rank)
         return Draft(fit, task, rules, float(task.loss(rules) * task.unit))
-    scale = Scale(task, _row_weight(problem, repeats) / float(task.unit))
-    rules = sized(scale, work)
+    tally = Tally(task, _row_weight(problem, repeats) / float(task.unit))
+    rules = sized(tally, work)
     task = replace(task, budget=conditions(rules))
-    return Draft(fit, task, rules, scale.message(rules), work.stopped())
+    return Draft(fit, task, rules, tally.message(rules), work.stopped())

@@ -18,7 +18,7 @@ import numpy as np
 from abduce.arrays import Floats, Ints
 from abduce.discovery.rules.master import Columns, Master, Relaxed
 from abduce.discovery.rules.task import Rule, Rules, Task
-from abduce.discovery.rules.work import Climber, Work
+from abduce.discovery.rules.work import RuleFinder, Work
 
 # Duals swing from round to round. Pricing keeps this share of the best gains so far.
 _SMOOTHING = 0.7
@@ -84,8 +84,8 @@ class Generation:
         found: list[Rule] = []
         for _ in range(1 + _FOLLOWERS):
             limit, scored = task.longest, []
-            climber = Climber(task, gains, limit, 1, work)
-            while limit > 0 and (own := climber.best(limit, 1, _RUNS)):
+            finder = RuleFinder(task, gains, limit, 1, work)
+            while limit > 0 and (own := finder.best(limit, 1, _RUNS)):
                 scored.append((own.value(gains) - rate * own.length, own))
                 # Once a shorter rule does worse, still shorter ones rarely do better.
                 fell = len(scored) > 1 and scored[-1][0] < scored[-2][0]

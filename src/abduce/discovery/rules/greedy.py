@@ -7,7 +7,7 @@ import numpy as np
 
 from abduce.arrays import Floats
 from abduce.discovery.rules.task import Rule, Rules, Task, conditions
-from abduce.discovery.rules.work import Climber, Work
+from abduce.discovery.rules.work import RuleFinder, Work
 
 _RUNS, _SEARCHED_LENGTH, _WARINESS = 6, 3, 5.0
 # The first price is the smaller class divided by this, and each next one this share of the last.
@@ -23,10 +23,10 @@ def _best_beside(task: Task, others: Rules, own: Rule | None, work: Work) -> Rul
     limit = min(task.longest, task.budget - conditions(others))
     if limit < 1 or int(gains.sum()) <= net + task.price:
         return best
-    climber = Climber(task, gains, limit, max(1, net + task.price), work)
+    finder = RuleFinder(task, gains, limit, max(1, net + task.price), work)
     while limit > 0 and not work.control.stopped():
         # This much would do for a single condition. What falls short ends the descent early.
-        found = climber.best(limit, max(1, net + task.price), _RUNS)
+        found = finder.best(limit, max(1, net + task.price), _RUNS)
         if found is None:
             break
         own_net = found.value(gains) - task.price * found.length

@@ -23,7 +23,7 @@ _STRAY_ROWS, _STRAY_SHARE = 2.1, 0.02
 
 
 @dataclass(frozen=True)
-class Scale:
+class Tally:
     """A task's errors as counts of independent rows."""
 
     task: Task
@@ -67,27 +67,27 @@ def _loosened(task: Task, rule: Rule) -> list[Rules]:
     return found
 
 
-def _pruned(scale: Scale, rules: Rules, price: float) -> Rules:
+def _pruned(tally: Tally, rules: Rules, price: float) -> Rules:
     """Without conditions that save too few errors. Some only part two rules, for the loss."""
     place = 0
     while place < len(rules):
         before, after = rules[:place], rules[place + 1 :]
-        choices = [before + own + after for own in _loosened(scale.task, rules[place])]
-        best = min([rules, *choices], key=lambda own: scale.errors(own) + price * conditions(own))
+        choices = [before + own + after for own in _loosened(tally.task, rules[place])]
+        best = min([rules, *choices], key=lambda own: tally.errors(own) + price * conditions(own))
         rules, place = best, place + (best is rules)
     return rules
 
 
-def sized(scale: Scale, work: Work) -> Rules:
+def sized(tally: Tally, work: Work) -> Rules:
     """A good set of the size that the data bear."""
-    task, last = scale.task, None
+    task, last = tally.task, None
     found = [(), task.trivial]
     for price, rules in falling_prices(task, work):
-        errors = scale.errors(rules)
+        errors = tally.errors(rules)
         if rules != last:
-            found.append(_pruned(scale, rules, min(price / scale.row, scale.price(errors))))
-        if price < max(scale.price(errors), 1) * scale.row or not errors:
+            found.append(_pruned(tally, rules, min(price / tally.row, tally.price(errors))))
+        if price < max(tally.price(errors), 1) * tally.row or not errors:
             break
         last = rules
-    best = min(found, key=scale.message)
+    best = min(found, key=tally.message)
     return min(best, (), task.trivial, key=task.rank)

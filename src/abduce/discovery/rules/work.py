@@ -51,7 +51,7 @@ class Work:
         return answer
 
 
-class Climber:
+class RuleFinder:
     """Good rules for some gains, by the Markov chain and local search. It packs them only once."""
 
     def __init__(self, task: Task, gains: Ints, longest: int, need: int, work: Work) -> None:

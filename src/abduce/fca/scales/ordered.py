@@ -70,7 +70,7 @@ class Threshold(Condition):
         return clause
 
 
-class Point(Threshold):
+class Equality(Threshold):
     """== or != with a number, a date or a duration."""
 
     ops, since = ("==", "!="), 2
@@ -149,7 +149,7 @@ class _Sides(Coding):
     def locate(self, condition: Condition) -> tuple[int, int] | None:
         if condition.op in _SIDES:
             return self._threshold(_SIDES[condition.op], condition.selects(self.column))
-        if condition.op in Point.ops and self.column.kind == "ordinal":
+        if condition.op in Equality.ops and self.column.kind == "ordinal":
             return self._end(condition.selects(self.column))
         return None
 
@@ -168,19 +168,19 @@ class _ZeroOrOne(_Sides):
     """The same two chains, which read `x == 1` and `x == 0`."""
 
     def condition(self, whole: Column, chain: int, low: int, high: int) -> Condition:
-        return Point(whole.name, "==", int(chain == ABOVE), whole.type)
+        return Equality(whole.name, "==", int(chain == ABOVE), whole.type)
 
     def ops(self, chain: int) -> tuple[str, ...]:
         return (*super().ops(chain), "==")
 
     def locate(self, condition: Condition) -> tuple[int, int] | None:
-        if isinstance(condition, Point):
+        if isinstance(condition, Equality):
             return self._end(condition.selects(self.column))
         return super().locate(condition)
 
 
 class Ordered:
-    conditions = (Threshold, Point, Rank)
+    conditions = (Threshold, Equality, Rank)
 
     def coding(self, table: Table, name: str, options: ScalingOptions) -> Coding | None:
         column = table.column(name)
