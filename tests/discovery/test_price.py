@@ -1,5 +1,6 @@
 """The price on conditions, and lists on the rows left, against brute force through every route."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import highspy
@@ -9,6 +10,7 @@ import pytest
 from oracle import exact, random_case, score_weights
 
 import abduce
+from abduce.report.solutions import proof
 from abduce.solvers.program import presolve
 
 PRICES = (0.02, 0.1, 0.25, None)
@@ -168,3 +170,13 @@ def test_a_stated_limit_means_the_plain_optimum(three_causes, options, priced):
     assert (result.price > 0) == priced
     charged = Fraction(str(result.price)) * max(len(result.best.conditions) - 1, 0)
     assert result.objective == pytest.approx(result.score - charged)
+
+
+def test_a_stopped_list_says_which_entries_are_proven(survey):
+    whole = abduce.solve(survey, top=3)
+    first, second = whole.subgroups[:2]
+    opened = replace(second, status="time_limit", bound=0.75)
+    text = proof(replace(whole, status="time_limit", subgroups=(first, opened)))
+    assert "Subgroup 1 is proven best in its place. In place 2, no description" in text
+    assert text.endswith(f"past the first pays {second.price:g}. The list is unfinished.")
+    assert "above 0.7500 once" in text and second.price != first.price

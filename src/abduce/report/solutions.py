@@ -1,6 +1,6 @@
 """A solution in words: what was found, and exactly what is proven."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 
 import numpy as np
@@ -93,13 +93,13 @@ def subgroup_blocks(subgroup: Subgroup, title: str, listed: bool, table: bool) -
         )
 
 
-def _price_words(solution: Solution) -> str:
-    prices = {subgroup.price for subgroup in solution.subgroups}
+def _price_words(solution: Solution, subgroups: Sequence[Subgroup]) -> str:
+    prices = [subgroup.price for subgroup in subgroups]
     if not any(prices):
         return ""
-    first = " (for the first subgroup)" * (len(prices) > 1)
+    first = " (for the first subgroup)" * (len(set(prices)) > 1)
     sets = ", and each set more by its column's labels" * bool(solution.problem.context.members)
-    return f" once each condition past the first pays {solution.price:g}{first}{sets}"
+    return f" once each condition past the first pays {prices[0]:g}{first}{sets}"
 
 
 def _list_words(solution: Solution, name: str) -> str:
@@ -125,6 +125,23 @@ def _scope(solution: Solution) -> str:
     return f"description {length_words(solution.max_conditions)}{over}"
 
 
+def _what_is_known(solution: Solution, scope: str, name: str) -> str:
+    """After a stop: which entries are proven, and the bound on each other one."""
+    if solution.best is None:
+        found = "No subgroup that meets the constraints was found."
+        return f"{found} No {scope} has a {name} above {number(solution.bound)}."
+    top, sentences = solution.problem.options.subgroup.top, []
+    for place, own in enumerate(solution.subgroups, 1):
+        opening = f"In place {place}, no" if top > 1 else "No"
+        limit = f"{number(own.bound)}{_price_words(solution, [own])}"
+        sentences.append(
+            f"Subgroup {place} is proven best in its place."
+            if own.status == "optimal"
+            else f"{opening} {scope} has a {name} above {limit}."
+        )
+    return " ".join(sentences) + " The list is unfinished." * (len(sentences) < top)
+
+
 def proof(solution: Solution) -> str:
     problem = solution.fits[0].problem if solution.fits else solution.problem
     name, scope = objective_name(problem), _scope(solution)
@@ -140,14 +157,9 @@ def proof(solution: Solution) -> str:
                 f"its place, among those {length_words(solution.max_conditions)}; the list, "
                 "or a floor or cross-validation behind it, is unfinished."
             )
-        opened = [s.bound for s in solution.subgroups if s.status != "optimal"]
-        found = "No subgroup that meets the constraints was found. " * (solution.best is None)
-        bound = number(max(opened, default=solution.bound))
-        text = f"Not proven: {STOPS[solution.status]}. {found}No {scope} has a {name} above {bound}"
-        text += f"{_price_words(solution)}."
-        listed = " That bound is for the unproven entry of the list, which may have more."
-        return text + listed * (problem.options.subgroup.top > 1)
-    text = f"Proven optimal: no {scope} has a higher {name}{_price_words(solution)}."
+        return f"Not proven: {STOPS[solution.status]}. {_what_is_known(solution, scope, name)}"
+    price = _price_words(solution, solution.subgroups)
+    text = f"Proven optimal: no {scope} has a higher {name}{price}."
     text += _list_words(solution, name)
     if solution.price:
         free = (
