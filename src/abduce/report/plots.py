@@ -78,8 +78,8 @@ def intervals(result: "Solution | Verdict", place: int = 0, ax: Axes = None) -> 
     # Shares and their differences can stand on one axis; a ratio needs its own.
     ratios = figures.inside.unit == "ratio"
     shown = [f for f in figures.all if f.interval and (f.unit == "ratio") == ratios]
-    title = f"Subgroup {place + 1}" if len(findings(result)) > 1 else "Inside and outside"
-    rows = "held-out rows" if finding.held_out else "the rows that chose it"
+    title = f"Subgroup {place + 1}" if len(findings(result)) > 1 else "Figures"
+    rows = "held-out rows" if finding.held_out else "the same rows"
     ax = titled(
         ax, f"{title}, on {rows}", "estimate and 95% interval" if figures.parts else figures.measure
     )
