@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,6 +22,11 @@ SLOW = (
     "test_p_is_the_share_of_permuted_tables_that_do_as_well",
     "test_results_of_the_wrong_shape_give_only_clean_errors",
 )
+
+
+def pytest_configure():
+    # A shell's background job inherits an ignored Ctrl-C, and the tests of it would wait for ever.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
