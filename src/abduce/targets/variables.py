@@ -119,10 +119,11 @@ def target(table: Table, name: str, positives: tuple[str, ...]) -> Variable:
         return indicator(column, tuple(values))
     ranked = whole.kind == "numeric" or (whole.kind == "ordinal" and name in table.reading.ordinal)
     if truth(whole) is None and len(whole.values) > 1 and not (ranked and len(whole.values) > 2):
-        by_rank = " To count them by rank, name the column with --ordinal." * whole.ordered
+        rankable = whole.ordered and len(whole.values) > 2
+        by_rank = " To count them by rank, name the column with --ordinal." * rankable
         raise InputError(
             f"The target {name!r} has the values {listing(classes(whole))}. Name those of interest "
-            f"with --positive, or use --each-class.{by_rank * (len(whole.values) > 2)}"
+            f"with --positive. A search for subgroups also takes --each-class.{by_rank}"
         )
     if len(whole.values) == 1:
         return indicator(column, (plain(whole.values[0]),))
