@@ -173,18 +173,21 @@ def test_ctrl_c_prints_the_best_so_far(noise, solver, tmp_path):
 
 @pytest.mark.slow
 def test_nothing_is_left_to_compile_after_compile():
-    code = """
+    code = f"""
 import importlib, pkgutil, sys
 import abduce
 from abduce.cli.main import main
 assert main(["compile"]) == 0
+compiled = [len(kernel.overloads) for kernel in abduce.kernels.ahead.KERNELS]
+problem = abduce.read({str(INSTANCES / "anes1996.toml")!r})
+abduce.solve(problem), abduce.solve(problem, sets=True), abduce.compare(problem, attempts=100)
+assert compiled == [len(kernel.overloads) for kernel in abduce.kernels.ahead.KERNELS]
 for module in pkgutil.walk_packages(abduce.__path__, "abduce."):
     if module.name.split(".")[1] not in ("__main__", "api", "report"):
         for name, kernel in vars(importlib.import_module(module.name)).items():
-            if getattr(kernel, "targetoptions", {}).get("nogil"):
+            if getattr(kernel, "targetoptions", {{}}).get("nogil"):
                 print(name, len(kernel.overloads))
 """
     forms = dict(map(str.split, python(code).stdout.splitlines()))
-    assert forms.pop("explore") == "3"
     assert len(forms) > 10
-    assert "0" not in forms.values()
+    assert set(forms.values()) == {"1"}

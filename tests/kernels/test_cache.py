@@ -3,23 +3,17 @@
 import errno
 import importlib
 import os
-import signal
 import stat
 import subprocess
 import sys
 import tempfile
-import threading
 from pathlib import Path
 
 import pytest
-from numba.core import event
 
-import abduce
-from abduce.kernels import store
-from abduce.kernels.child import abandon_compiling_on
+from abduce.kernels import ahead
 from abduce.kernels.fingerprint import fingerprint
-from abduce.kernels.jit import kernel
-from abduce.solvers.search import driver, explorer
+from abduce.solvers.search import explorer
 
 TOY = {
     "constants": "SCALE = 2\nUNUSED = 0\n",
@@ -166,34 +160,19 @@ def test_the_folder_that_the_user_chose_comes_first(toy, monkeypatch):
 
 
 @pytest.mark.parametrize("python_starts", [True, False])
-def test_a_child_process_compiles_if_it_can(toy, python_starts, monkeypatch):
+def test_a_child_process_compiles_the_long_kernel_if_it_can(toy, python_starts, monkeypatch):
+    (toy.root / "toy" / "both.py").write_text(
+        "from abduce.kernels.jit import kernel\n"
+        "@kernel\ndef short(x: int) -> int:\n    return x + 1\n"
+        "@kernel\ndef other(x: float) -> float:\n    return x / 2\n"
+        "@kernel\ndef long(x: int) -> int:\n    return 2 * x\n"
+    )
+    both = importlib.import_module("toy.both")
+    monkeypatch.setattr(ahead, "KERNELS", [both.short, both.other, both.long])
+    monkeypatch.setattr(ahead, "ASIDE", [both.long])
+    monkeypatch.setattr(ahead, "cores", lambda: 2)
     if not python_starts:
         monkeypatch.setattr(sys, "executable", str(toy.root / "absent"))
-    with abandon_compiling_on(threading.Event()):
-        found = toy.run()
-    assert found == (21, not python_starts)
-    assert toy.run() == (21, False)
-
-
-class CtrlC(event.Listener):
-    def on_start(self, started):
-        if started.data["dispatcher"] is explorer.explore:
-            os.kill(os.getpid(), signal.SIGINT)
-
-    def on_end(self, _):
-        pass
-
-
-@pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_does_not_wait_for_the_second_tree_to_compile(noise, threads, monkeypatch):
-    problem = abduce.Problem.from_table(noise, target="y", max_conditions="any")
-    monkeypatch.setattr(explorer, "explore", kernel(explorer.explore.py_func))
-    abduce.solve(abduce.Problem.from_table(noise[:30], target="y", max_conditions=2))
-    read = store.read
-    monkeypatch.setattr(store, "read", lambda at, name: [] if "explore" in name else read(at, name))
-    monkeypatch.setattr(driver, "_LONG_RUN", 0)
-    with event.install_listener("numba:compile", CtrlC()):
-        result = abduce.solve(problem, threads=threads, time_limit=60)
-    assert result.status == "interrupted"
-    assert 0 < result.score < result.bound
-    assert len(explorer.explore.signatures) == 1
+    assert both.long(both.short(2)) == 6
+    assert bool(both.long.stats.cache_misses) != python_starts
+    assert bool(both.other.signatures) == python_starts

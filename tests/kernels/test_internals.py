@@ -1,11 +1,14 @@
 """What kernels/internals.py assumes of numba. A failure here means that numba has changed."""
 
+from collections import namedtuple
+
 import numba
 import numpy as np
 import pytest
 
 from abduce.kernels import store
 from abduce.kernels.jit import kernel, step
+from abduce.kernels.references import Reference
 
 
 @pytest.fixture
@@ -65,3 +68,25 @@ def test_numba_functions_show_what_the_fingerprint_reads():
     assert doubled.__wrapped__ is doubled.py_func
     assert doubled.targetoptions["forceinline"]
     assert lowest_bit.__wrapped__.__module__ == "abduce.kernels.bits"
+
+
+Pair = namedtuple("Pair", "numbers more")
+
+
+@step
+def second_of(pair):
+    return pair.numbers[1] + pair.more
+
+
+def test_a_step_takes_a_named_tuple_of_arrays_by_reference(files):
+    twice = kernel(lambda pair: 2 * second_of(pair))
+    assert twice(Pair(np.arange(3), 10)) == 22
+    [[received]] = second_of.signatures
+    assert isinstance(received, Reference)
+
+
+def test_the_wrapper_of_a_kernel_is_not_optimised(files):
+    wrapped = kernel(total)
+    wrapped(np.array([5], np.uint8))
+    [code] = wrapped.inspect_llvm().values()
+    assert "optnone" in code, "numba no longer names its wrappers cpython::"

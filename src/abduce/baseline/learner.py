@@ -7,11 +7,12 @@ row is predicted positive exactly when some hypothesis fits it.
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
-from abduce.arrays import Bits, Codes, Floats, Ints, Mask
+from abduce.arrays import Bits, BitTable, Codes, CodeTable, Floats, Ints, Mask
 from abduce.baseline.theory import hypotheses_needed
 from abduce.data.frames import Frame
 from abduce.data.table import Source, Table
@@ -35,7 +36,9 @@ _MOST_BYTES = 2**30
 
 
 @kernel
-def _measure(sets: Sets, cuts: Codes, signed: Floats, extents: Bits, sums: Floats) -> None:
+def _measure(
+    sets: Sets, cuts: CodeTable, signed: Floats, extents: BitTable, sums: Annotated[Floats, 2]
+) -> None:
     """Each intent's extent, and the weight of its positive and of its negative rows."""
     for place in range(cuts.shape[0]):
         rows = extents[place]

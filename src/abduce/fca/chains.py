@@ -7,7 +7,7 @@ a subset of the rows of the one before. A description is one level for each chai
 
 from typing import NamedTuple
 
-from abduce.arrays import Codes, Ints
+from abduce.arrays import CodeTable, Ints
 from abduce.kernels.jit import step
 
 ABOVE, AT_MOST, EQUAL, UNEQUAL = range(4)
@@ -17,7 +17,7 @@ OPERATORS = (">", "<=", "==", "!=")
 class Chains(NamedTuple):
     """The chains of one coding and operator are adjacent."""
 
-    codes: Codes  # [coding, row]: the bin, or -1 for a cell that no chain of the coding keeps
+    codes: CodeTable  # [coding, row]: the bin, or -1 for a cell that no chain of the coding keeps
     bins: Ints  # [coding]: how many bins there are
     coding: Ints  # [chain]
     operator: Ints  # [chain]

@@ -19,7 +19,7 @@ class _Compilations(event.Listener):  # type: ignore[misc]
             self._since = time.perf_counter()
             if not self.seconds and started.data["dispatcher"].__module__.startswith("abduce"):
                 logging.getLogger("abduce").warning(
-                    "Compiling for this machine. Each part needs this once, for up to 25 seconds."
+                    "Compiling for this machine. This is needed once, for about 10 seconds."
                 )
         self._depth += 1
 

@@ -4,7 +4,6 @@ tests/kernels/test_internals.py names each assumption, and fails if a new numba 
 """
 
 import hashlib
-import importlib
 import pickle
 import sys
 from collections.abc import Callable
@@ -14,25 +13,45 @@ from typing import Any
 
 import numba
 from llvmlite import binding as llvm
-from numba.core import caching, codegen, compiler, event, serialize, types
+from numba.core import caching, codegen, compiler, serialize, types
 
-from abduce.kernels import child, store
+from abduce.kernels import ahead, store
 from abduce.kernels.fingerprint import fingerprint
+from abduce.kernels.references import passed
+from abduce.kernels.signatures import declared
 
-_ALWAYS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_ALWAYS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 _LAYOUT = 2  # of a cached file
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 Signature = tuple[Any, ...]
 
 
-def compiled(function: Callable[..., Any], **options: Any) -> Any:
-    """A numba function that counts no references."""
-    return numba.njit(**_ALWAYS, **options)(function)
+class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Optimised once. numba's earlier passes prepare for reference counts, which are off."""
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            # The wrapper only unpacks arguments, but is so long that optimising it takes seconds.
+            if function.name.startswith("_ZN7cpython") and function.blocks:
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        # The hot loops are vectors already. Copies of their bodies would only take time to compile.
+        tuning.loop_unrolling = tuning.loop_interleaving = tuning.slp_vectorization = False
+        tuning.loop_vectorization = True
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
 
 
-class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Code that is only ever inlined. It is optimised and assembled as part of each kernel."""
+class _StepLibrary(_KernelLibrary):
+    """Code that is optimised and assembled only as part of each kernel."""
 
     def _optimize_final_module(self) -> None:
         pass
@@ -46,23 +65,33 @@ class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
 
 
-class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
+class _KernelCompiler(compiler.Compiler):  # type: ignore[misc]
+    library: type = _KernelLibrary
+
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
         return super().compile_extra(function)
 
 
+class _StepCompiler(_KernelCompiler):
+    library = _StepLibrary
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """A numba function that counts no references, and releases the GIL."""
+    return numba.njit(**_ALWAYS, nogil=True, pipeline_class=_KernelCompiler)(function)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
-    """One that Python cannot call, that LLVM inlines, and that takes all integers as int64."""
-    dispatcher = compiled(
-        function, no_cpython_wrapper=True, forceinline=True, pipeline_class=_StepCompiler
-    )
+    """One that Python cannot call, that LLVM inlines, and that takes its arguments as `passed`."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, "pipeline_class": _StepCompiler}
+    dispatcher = numba.njit(**_ALWAYS, **options)(function)
     resolve = dispatcher.get_call_template
 
     # Left alone, numba compiles the function anew for each integer type and each constant.
     def widened(kinds: Any, keywords: Any) -> Any:
-        plain = [numba.int64 if isinstance(k, types.Integer) else types.unliteral(k) for k in kinds]
-        return resolve(plain, keywords)
+        return resolve([passed(kind) for kind in kinds], keywords)
 
     dispatcher.get_call_template = widened
     return dispatcher
@@ -110,10 +139,6 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         code = fingerprint(self.dispatcher, inlined)
         return hashlib.sha256(setting.encode() + code + payload).digest()
 
-    def sealed(self, signature: Signature, result: Any) -> bytes:
-        payload: bytes = serialize.dumps((_foreign_symbols(result.library), result._reduce()))
-        return self._seal(signature, payload) + payload
-
     def _opened(self, signature: Signature, content: bytes) -> Any:
         seal, payload = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
         if seal != self._seal(signature, payload):
@@ -124,34 +149,22 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
             self.dispatcher.targetctx.refresh()
         return compiler.CompileResult._rebuild(self.dispatcher.targetctx, *parts)
 
-    def _from_child(self, signature: Signature) -> Any:
-        request = pickle.dumps((self.function.__module__, self.function.__name__, signature))
-        with event.trigger_event("numba:compile", data={"dispatcher": self.dispatcher}):
-            content = child.output_of(__name__, request)
-        if result := self._opened(signature, content):
-            store.write(self.source, self._name(signature), content)
-        return result
+    def _stored(self, signature: Signature) -> Any:
+        contents = store.read(self.source, self._name(signature))
+        return next(filter(None, (self._opened(signature, own) for own in contents)), None)
 
     def load_overload(self, signature: Signature, context: Any) -> Any:
         """The compiled kernel, or None for numba to compile it."""
-        for content in store.read(self.source, self._name(signature)):
-            if result := self._opened(signature, content):
-                return result
-        return self._from_child(signature) if child.wanted() else None
+        if (result := self._stored(signature)) or self.dispatcher not in ahead.KERNELS:
+            return result
+        while ahead.ASIDE:
+            other = ahead.ASIDE.pop()
+            if other is not self.dispatcher and not other._cache._stored(declared(other.py_func)):
+                ahead.start(other)
+        return self._stored(signature) if ahead.wait_for(self.dispatcher) else None
 
     def save_overload(self, signature: Signature, result: Any) -> None:
         if not result.library.has_dynamic_globals:  # addresses, which hold in this process alone
-            store.write(self.source, self._name(signature), self.sealed(signature, result))
-
-
-def _compile_for_parent(request: bytes) -> bytes:
-    module, name, signature = pickle.loads(request)
-    dispatcher = getattr(importlib.import_module(module), name)
-    cache, dispatcher._cache = dispatcher._cache, caching.NullCache()
-    dispatcher.compile(signature)
-    content: bytes = cache.sealed(signature, dispatcher.overloads[signature])
-    return content
-
-
-if __name__ == "__main__":
-    sys.stdout.buffer.write(_compile_for_parent(bytes.fromhex(sys.argv[1])))
+            payload = serialize.dumps((_foreign_symbols(result.library), result._reduce()))
+            sealed = self._seal(signature, payload) + payload
+            store.write(self.source, self._name(signature), sealed)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from abduce.kernels import ahead
 from abduce.kernels.internals import cached, compiled, inlined
 
 # Kernels widen 32-bit cuts, and index with unsigned numbers to skip the test for negative ones.
@@ -20,7 +21,16 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F) -> F:
     """Compile an entry point: cached on disk, and free of the GIL so that threads can share it."""
-    return cast(F, cached(compiled(function, nogil=True)))
+    dispatcher = cached(compiled(function))
+    if function.__module__.startswith("abduce."):
+        ahead.KERNELS.append(dispatcher)
+    return cast(F, dispatcher)
+
+
+def long_kernel(function: F) -> F:
+    """A kernel that takes as long to compile as all others, and is compiled beside them."""
+    ahead.ASIDE.append(kernel(function))
+    return cast(F, ahead.ASIDE[-1])
 
 
 def step(function: F) -> F:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-# An array of structs, whose class stands in the comment beside it.
+# An array of structs, annotated with their class.
 Structs = NDArray[Any]
 
 

@@ -12,9 +12,9 @@ Invariant: where planes cannot be exact, losses err low and gains err high. Boun
 and the error shrinks with the set of rows still in doubt.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from abduce.arrays import Bits, Codes, Floats, Ints, Mask
+from abduce.arrays import Bits, BitTable, Codes, Floats, Ints, IntTable, Mask
 from abduce.kernels import bits
 from abduce.kernels.jit import step, unsigned, wide
 from abduce.kernels.structs import CStruct, Structs
@@ -47,17 +47,17 @@ class FlagPart(CStruct):
 class Forms(NamedTuple):
     """The objective, and then the constraints, each of which must reach its floor."""
 
-    weights: Ints  # [form, slot]
+    weights: IntTable  # [form, slot]
     floor: Ints  # [form]
     mass: Floats  # [form]: its absolute weight, and at least 1
     exact: Mask  # [form]: whether its planes are
-    loss: Structs  # [form]: a Side
-    gain: Structs  # [form]: a Side
-    mask: Bits  # [plane, word]
-    unit: Ints  # [plane, word]
+    loss: Annotated[Structs, Side]  # [form]
+    gain: Annotated[Structs, Side]  # [form]
+    mask: BitTable  # [plane, word]
+    unit: IntTable  # [plane, word]
     per_condition: Ints  # [form]: what each condition of the description adds
-    per_flag: Ints  # [form, flag]: what the flag adds if it is up
-    parts: Structs  # each FlagPart, in the order of the flags
+    per_flag: IntTable  # [form, flag]: what the flag adds if it is up
+    parts: Annotated[Structs, FlagPart]  # in the order of the flags
 
 
 @step

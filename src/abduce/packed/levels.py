@@ -11,6 +11,7 @@ Neither move adds a condition, so both hold under a length limit.
 """
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -117,7 +118,7 @@ def _choose(
     signs: NDArray[np.uint8],
     protected: Mask,
     budget: int,
-    room_for_bins: Structs,
+    room_for_bins: Annotated[Structs, _Bin],
     first: Ints,
     chosen: Ints,
 ) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abduce import limits
-from abduce.arrays import Bits, Codes, Ints, Mask
+from abduce.arrays import Bits, BitTable, Codes, Ints, Mask
 from abduce.errors import InputError
 from abduce.fca.chains import ABOVE, AT_MOST, UNEQUAL, Chains, depth
 from abduce.fca.context import Context
@@ -41,7 +41,7 @@ class Sets(NamedTuple):
     level: Ints  # [cut]: its level in the context
     stride: Ints  # [chain]: every so many of its cuts is stored
     counts: Mask  # [chain]: whether it is a condition, and not a member of a set of labels
-    table: Bits  # [set, word]
+    table: BitTable  # [set, word]
     stored: Ints  # [cut]: the set in the table that it starts from
     begin: Ints  # [cut]: it also drops order[begin:end]
     end: Ints

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.arrays import Bits, Codes, Ints, Mask
+from abduce.arrays import Bits, Codes, CodeTable, Ints, Mask
 from abduce.errors import InputError
 from abduce.fca.chains import Chains
 from abduce.fca.context import Context
@@ -52,7 +52,7 @@ def _run_chains(
     state: Bits,
     coupled: bool,
     limit: int,
-    intents: Codes,
+    intents: CodeTable,
     lengths: Ints,
 ) -> None:
     """Uncoupled runs take `limit` steps. Coupled ones start again if they pass it."""

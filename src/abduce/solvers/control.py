@@ -1,6 +1,5 @@
 """What a caller decides about a solve."""
 
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from math import inf
 
+from abduce.kernels.ahead import cores
 from abduce.kernels.clock import now
 from abduce.options.groups import SolverOptions
 from abduce.problem.solution import Status
@@ -34,8 +34,7 @@ class Control:
 
     @property
     def threads(self) -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return self.options.threads or cores or 1
+        return self.options.threads or cores()
 
     def within(self, seconds: float) -> "Control":
         """For a step that may take no longer than this."""

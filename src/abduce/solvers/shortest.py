@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from abduce.arrays import Codes, Ints, Mask
+from abduce.arrays import Codes, CodeTable, Ints, Mask
 from abduce.fca.chains import Chains, depth
 from abduce.fca.context import Context
 from abduce.kernels.jit import kernel, step
@@ -41,7 +41,7 @@ def _count_drops(chains: Chains, intent: Ints, chain: int, counts: Codes) -> Non
 
 
 @kernel
-def _fill_hardest(chains: Chains, intent: Ints, among: Mask, work: Codes, out: Ints) -> int:
+def _fill_hardest(chains: Chains, intent: Ints, among: Mask, work: CodeTable, out: Ints) -> int:
     drops, shared = work[0], work[1]
     for row in range(drops.size):
         drops[row] = 0 if among[row] else _COVERED

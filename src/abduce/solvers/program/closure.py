@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from abduce.arrays import Codes, Ints
+from abduce.arrays import CodeTable, Ints
 from abduce.fca.chains import EQUAL, Chains, depth
 from abduce.kernels.jit import kernel, step
 from abduce.packed.levels import UNWANTED, WANTED
@@ -12,7 +12,7 @@ from abduce.solvers.program.matrix import Rows
 
 @kernel
 def fill_droppers(
-    chains: Chains, free: Ints, starts: Ints, levels: Ints, rows: Ints, out: Codes
+    chains: Chains, free: Ints, starts: Ints, levels: Ints, rows: Ints, out: CodeTable
 ) -> None:
     """out[row, f] = the loosest variable of the f-th free chain that drops the row, or -1."""
     for place in range(free.size):
@@ -54,7 +54,7 @@ def _fill(
     chains: Chains,
     free: Ints,
     starts: Ints,
-    droppers: Codes,
+    droppers: CodeTable,
     signs: NDArray[np.uint8],
     out: Rows,
     count: Ints,
@@ -88,7 +88,7 @@ def _fill(
 
 
 def closure_rows(
-    chains: Chains, free: Ints, starts: Ints, droppers: Codes, signs: NDArray[np.uint8]
+    chains: Chains, free: Ints, starts: Ints, droppers: CodeTable, signs: NDArray[np.uint8]
 ) -> Rows:
     """For ascending free chains whose x begin at `starts`, followed by one s for each group."""
     most = int(starts[-1]) + droppers.size + len(signs) + 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from abduce.arrays import Codes
-from abduce.kernels.child import abandon_compiling_on
+from abduce.kernels.signatures import blank
 from abduce.packed.forms import OBJECTIVE
 from abduce.packed.incumbent import Incumbent, to_beat
 from abduce.packed.layout import Packed
@@ -29,6 +29,7 @@ _SETTLING = 50_000  # the effort of a step in heads.py
 _SHARING_CELLS = 2**26
 # Under a length limit, rows are shared only with room for this many more conditions.
 LONG_ROOM, SHORT_ROOM = 5, 2
+_NO_SHARES, _NO_LABELS = blank(Shares), blank(Labels)
 
 
 @dataclass(frozen=True)
@@ -93,15 +94,15 @@ class Explorer:
         self._codes = label_codes(packed) if self._heads else None
         self._ceiling, self._local = packed.problem.ceiling(), threading.local()
 
-    def _scratch(self) -> tuple[Workspace, Shares | None, Labels | None, Codes]:
+    def _scratch(self) -> tuple[Workspace, Shares, Labels, Codes]:
         if not hasattr(self._local, "scratch"):
-            packed, shares = self.packed, None
+            packed, shares = self.packed, _NO_SHARES
             if self._dropping is not None and self.sharing_room is not None:
                 shares = _new_shares(packed, self._dropping, self.sharing_room)
             ends = np.empty((2, _STACK, packed.problem.context.size), np.int32)
-            labels = None if self._codes is None else new_labels(packed, self._codes)
+            labels = _NO_LABELS if self._codes is None else new_labels(packed, self._codes)
             self._local.scratch = new_workspace(packed), shares, labels, ends
-        scratch: tuple[Workspace, Shares | None, Labels | None, Codes] = self._local.scratch
+        scratch: tuple[Workspace, Shares, Labels, Codes] = self._local.scratch
         return scratch
 
     def _settle(self, heads: Heads, waiting: list[OpenNode], best: Incumbent) -> OpenNode | None:
@@ -128,7 +129,7 @@ class Explorer:
         """Search these nodes, last first. The answer does not depend on earlier runs."""
         packed = self.packed
         work, shares, labels, ends = self._scratch()
-        if shares is not None:
+        if shares is not _NO_SHARES:
             shares.usage[:] = shares.price[:] = 0
             shares.price[OBJECTIVE] = 1
         stack = Stack(ends[0], ends[1], np.empty(_STACK, np.int64))
@@ -141,30 +142,28 @@ class Explorer:
         waiting = list(nodes) if self._heads else []
         for node in () if self._heads else nodes:
             push(node)
-        # Without shares nothing is gained by leaving: shortening the best so far needs that kernel.
-        with abandon_compiling_on(None if shares is None else control.interrupt):
-            while (run.depth or waiting) and run.depth < _STACK:
-                if run.effort >= effort or control.stopped():
-                    break
-                if self._heads and not run.depth:
-                    if (settled := self._settle(self._heads, waiting, incumbent)) is None:
-                        run.effort += _SETTLING
-                        continue
-                    push(settled)
-                explore(
-                    packed.sets,
-                    packed.forms,
-                    packed.criteria,
-                    work,
-                    shares,
-                    labels,
-                    incumbent,
-                    stack,
-                    run,
-                    min(effort, int(run.effort) + _SLICE),
-                    first_will_do,
-                )
-                if first_will_do and incumbent.mark.found:
-                    break
+        while (run.depth or waiting) and run.depth < _STACK:
+            if run.effort >= effort or control.stopped():
+                break
+            if self._heads and not run.depth:
+                if (settled := self._settle(self._heads, waiting, incumbent)) is None:
+                    run.effort += _SETTLING
+                    continue
+                push(settled)
+            explore(
+                packed.sets,
+                packed.forms,
+                packed.criteria,
+                work,
+                shares,
+                labels,
+                incumbent,
+                stack,
+                run,
+                min(effort, int(run.effort) + _SLICE),
+                first_will_do,
+            )
+            if first_will_do and incumbent.mark.found:
+                break
         left = [(int(stack.bounds[depth]), ends[:, depth].copy()) for depth in range(run.depth)]
         return Explored(incumbent.found(packed), waiting + left, int(run.nodes), int(run.effort))

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.arrays import Codes, Floats, Ints
+from abduce.arrays import Codes, CodeTable, Floats, Ints
 from abduce.kernels import bits
 from abduce.kernels.jit import step, unsigned, wide
 from abduce.packed.forms import OBJECTIVE, Forms, dropped
@@ -38,7 +38,7 @@ class Labels(NamedTuple):
     breadth: Floats  # [chain]: what a member adds to that of its set
     first: Ints  # [set]: its first member. That of label l is the chain first + l
     size: Ints  # [set]: its number of labels
-    codes: Codes  # [set, slot]: the label + 1, or 0 for a missing cell
+    codes: CodeTable  # [set, slot]: the label + 1, or 0 for a missing cell
     total: Ints  # [label + 1]: its sum over the outer set
     most: Ints  # [label + 1]: what it adds at most, if it is kept
     tight: Codes  # [label]: its member's tight end, while that is set aside

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.arrays import Codes, Floats, Ints
+from abduce.arrays import Codes, CodeTable, Floats, Ints
 from abduce.kernels import bits
 from abduce.kernels.jit import step, unsigned, wide
 from abduce.packed.forms import FIRST_CONSTRAINT, OBJECTIVE, Forms, described
@@ -32,7 +32,7 @@ class Shares(NamedTuple):
     """One thread's scratch space. A *shared* row is one that several ranges could drop."""
 
     least_room: int  # under a length limit, rows are shared only with room for so many conditions
-    dropping: Codes  # [slot, chain]: the first cut that drops the row
+    dropping: CodeTable  # [slot, chain]: the first cut that drops the row
     gathered: Node  # the node as it was when the rows were gathered
     entries: Codes  # the cuts that drop each shared row, one row after another
     starts: Ints  # [shared row]: its first entry

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from abduce.arrays import Bits, Codes, Floats, Ints
+from abduce.arrays import Bits, BitTable, Codes, Floats, Ints, IntTable
 from abduce.kernels import bits
 from abduce.kernels.jit import step, unsigned
 from abduce.packed.layout import Packed
@@ -47,7 +47,7 @@ class Workspace(NamedTuple):
     """One thread's scratch space."""
 
     outer: Bits
-    layers: Bits  # the empty set; then the rows that at most 0, 1, 2 and 3 ranges can drop
+    layers: BitTable  # the empty set; then the rows that at most 0, 1, 2 and 3 ranges can drop
     inner: Bits  # the second of those
     spare: Bits
     values: Ints  # [form]: its sum over the outer set
@@ -56,10 +56,10 @@ class Workspace(NamedTuple):
     chosen: Ints  # the stored sets at their tight ends
     gain: Ints  # [chain]
     top: Ints  # the largest gains, descending
-    loss: Ints  # [form, chain]: the loss at the tight end, or UNKNOWN
+    loss: IntTable  # [form, chain]: the loss at the tight end, or UNKNOWN
     width: Floats  # [chain]: the largest share of a slack that the range can gain
-    ends: Ints  # [chain, piece]: the last cut in each piece of its range
-    net: Ints  # [chain, piece]: the most that a cut there nets under even shares
+    ends: IntTable  # [chain, piece]: the last cut in each piece of its range
+    net: IntTable  # [chain, piece]: the most that a cut there nets under even shares
 
 
 def new_workspace(packed: Packed) -> Workspace:

@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abduce.arrays import Codes, Ints
-from abduce.kernels.jit import kernel, step, unsigned
+from abduce.arrays import Codes, CodeTable, Ints
+from abduce.kernels.jit import long_kernel, step, unsigned
 from abduce.kernels.structs import CStruct
 from abduce.packed.forms import FIRST_CONSTRAINT, OBJECTIVE, Forms, described, evaluate
 from abduce.packed.incumbent import Incumbent, needed, offer
@@ -66,8 +66,8 @@ _SPLITS, _COLD_SPLITS = 4, 16
 
 
 class Stack(NamedTuple):
-    low: Codes  # [depth, chain]
-    high: Codes  # [depth, chain]
+    low: CodeTable  # [depth, chain]
+    high: CodeTable  # [depth, chain]
     bounds: Ints  # [depth]
 
 
@@ -156,7 +156,7 @@ def bound_node(
     forms: Forms,
     criteria: Criteria,
     work: Workspace,
-    shares: Shares | None,
+    shares: Shares,
     best: Incumbent,
     node: Node,
     run: Odometer,
@@ -194,7 +194,7 @@ def bound_node(
         if moved:
             continue
 
-        if shares is None:
+        if not shares.weight.size:
             return bound, opened.total, False
         if sharings == 0 and not worth_sharing(work, shares, node, opened, plain, need):
             return bound, opened.total, False
@@ -264,14 +264,14 @@ def _split(sets: Sets, stack: Stack, top: int, chain: int, cut: int, exactly: bo
     high[top, chain], low[top + 1, chain] = cut - 1 if size == 1 else cut, cut
 
 
-@kernel
+@long_kernel
 def explore(
     sets: Sets,
     forms: Forms,
     criteria: Criteria,
     work: Workspace,
-    shares: Shares | None,
-    labels: Labels | None,
+    shares: Shares,
+    labels: Labels,
     best: Incumbent,
     stack: Stack,
     run: Odometer,
@@ -280,7 +280,7 @@ def explore(
 ) -> None:
     """Work through the stack until it is empty or full, or the effort is spent.
 
-    Without `shares` or `labels`, numba leaves that bound out, which shortens most users' first run.
+    Blank `shares` or `labels` turn that bound off.
     """
     while 0 < run.depth < stack.bounds.size and run.effort < effort:
         if first_will_do and best.mark.found:
@@ -289,14 +289,14 @@ def explore(
         node = Node(stack.low[top], stack.high[top])
         run.nodes += 1
         bound, count, by_doubt = INFINITY, 0, False
-        if labels is not None:
+        if labels.first.size:
             bound, count = bound_by_labels(sets, forms, criteria, work, labels, best, node, run)
             stack.bounds[top] = min(bound, stack.bounds[top])
         if bound != PRUNED and count == 0:
             bound, count, by_doubt = bound_node(
                 sets, forms, criteria, work, shares, best, node, run
             )
-        if shares is not None and by_doubt:
+        if by_doubt:
             chain, cut = branch_by_doubt(work, shares, node, count)
         else:
             chain, cut = branch_by_gain(sets, forms, criteria, work, node, count)
