@@ -20,7 +20,7 @@ from abduce.errors import InputError
 from abduce.fca.chains import ABOVE, AT_MOST, UNEQUAL, Chains, depth
 from abduce.fca.context import Context
 from abduce.kernels import bits
-from abduce.kernels.jit import kernel, step, unsigned
+from abduce.kernels.jit import kernel, step, unsigned, wide
 
 # A chain stores between these many sets: as many as fit the budget.
 FEWEST_STORED, MOST_STORED, BUDGET_BYTES = 64, 255, 2**25
@@ -42,9 +42,9 @@ class Sets(NamedTuple):
     stride: Ints  # [chain]: every so many of its cuts is stored
     counts: Mask  # [chain]: whether it is a condition, and not a member of a set of labels
     table: BitTable  # [set, word]
-    stored: Ints  # [cut]: the set in the table that it starts from
-    begin: Ints  # [cut]: it also drops order[begin:end]
-    end: Ints
+    stored: Codes  # [cut]: the set in the table that it starts from
+    begin: Codes  # [cut]: it also drops order[begin:end]
+    end: Codes
     order: Codes  # slots, in the order of dropping, of each chain that stores only some cuts
 
 
@@ -61,10 +61,10 @@ def stretch(sets: Sets, low: int, cut: int) -> tuple[int, int, int]:
     """A stored set and a stretch of `order` that make up a cut, on rows that meet `low`."""
     index = unsigned(cut)
     if not sets.order.size:
-        return sets.stored[index], 0, 0
+        return wide(sets.stored[index]), 0, 0
     if sets.stored[index] == sets.stored[unsigned(low)]:
-        return ALL, sets.end[unsigned(low)], sets.end[index]
-    return sets.stored[index], sets.begin[index], sets.end[index]
+        return ALL, wide(sets.end[unsigned(low)]), wide(sets.end[index])
+    return wide(sets.stored[index]), wide(sets.begin[index]), wide(sets.end[index])
 
 
 @step
@@ -113,8 +113,8 @@ class _Scratch(NamedTuple):
     rows: Codes  # [slot]: its row, or -1
     ranks: NDArray[np.uint8]  # [slot]
     rank_of: NDArray[np.uint8]  # [code + 1]
-    cut_of: Ints  # [code + 1]: the tightest cut that keeps it, counted from the chain's first
-    cursor: Ints  # [cut, counted likewise]
+    by_code: Codes  # the slots that hold a row, in the order of one coding
+    past: Codes  # [code + 1]: where its slots end there
 
 
 @step
@@ -126,38 +126,51 @@ def _rank_slots(codes: Codes, scratch: _Scratch) -> None:
 
 
 @step
-def _list_drops(codes: Codes, sets: Sets, chain: int, place: int, scratch: _Scratch) -> None:
-    """Sort the slots into `order`, from `place` on, by the cut that drops them: a counting sort."""
-    rows, cut_of, cursor, low = scratch.rows, scratch.cut_of, scratch.cursor, sets.first[chain]
-    cursor[: sets.first[chain + 1] - low] = 0
+def _sort_slots(codes: Codes, bins: int, scratch: _Scratch) -> None:
+    """A counting sort, which serves both chains of a coding."""
+    rows, past, place = scratch.rows, scratch.past, 0
+    past[: bins + 1] = 0
     for row in rows:
         if row >= 0:
-            cursor[unsigned(cut_of[unsigned(codes[unsigned(row)] + 1)])] += 1
-    begin = place
-    for cut in range(low, sets.first[chain + 1]):
-        if cut > low and sets.stored[cut] != sets.stored[cut - 1]:
-            begin = place
-        sets.begin[cut], sets.end[cut] = begin, place
-        dropped, cursor[cut - low] = cursor[cut - low], place
-        place += dropped
+            past[unsigned(codes[unsigned(row)] + 1)] += 1
+    for index in range(unsigned(bins + 1)):
+        past[index], place = place, place + past[index]
     for slot in range(rows.size):
         if rows[slot] >= 0:
-            index = unsigned(cut_of[unsigned(codes[unsigned(rows[slot])] + 1)])
-            sets.order[unsigned(cursor[index])] = slot
-            cursor[index] += 1
+            index = unsigned(codes[unsigned(rows[slot])] + 1)
+            scratch.by_code[unsigned(past[index])] = slot
+            past[index] += 1
+
+
+@step
+def _list_drops(chains: Chains, sets: Sets, chain: int, start: int, scratch: _Scratch) -> None:
+    """Put the slots in `order` from `start` on, missing cells first, and give each cut its own."""
+    past, bins = scratch.past, chains.bins[chains.coding[chain]]
+    missing, count, rising = past[0], past[bins], chains.operator[chain] == ABOVE
+    for place in range(count):
+        source = place if rising or place < missing else count + missing - 1 - place
+        sets.order[unsigned(start + place)] = scratch.by_code[unsigned(source)]
+    begin = start
+    for cut in range(sets.first[chain] + 1, sets.first[chain + 1]):
+        level = sets.level[cut]
+        end = start + (past[level] if rising else count + missing - past[bins - level])
+        if sets.stored[cut] != sets.stored[cut - 1]:
+            begin = end
+        sets.begin[cut], sets.end[cut] = begin, end
+    sets.begin[sets.first[chain]] = sets.end[sets.first[chain]] = start
 
 
 @step
 def _map_codes(chains: Chains, sets: Sets, chain: int, scratch: _Scratch) -> None:
-    """For each code of an ordered chain, how many of its cuts keep it, and how many stored ones."""
+    """For each code of an ordered chain, how many of its stored cuts keep it."""
     bins, low = chains.bins[chains.coding[chain]], sets.first[chain]
-    cut = scratch.cut_of[0] = scratch.rank_of[0] = 0
+    cut = scratch.rank_of[0] = 0
     for level in range(bins):
         following = low + cut + 1
         if following < sets.first[chain + 1] and sets.level[following] == level:
             cut += 1
         code = depth(chains.operator[chain], 0, bins, level)
-        scratch.cut_of[code + 1], scratch.rank_of[code + 1] = cut, cut // sets.stride[chain]
+        scratch.rank_of[code + 1] = cut // sets.stride[chain]
 
 
 @step
@@ -218,7 +231,7 @@ def _store_sets(
 def _fill(chains: Chains, sets: Sets, scratch: _Scratch) -> None:
     """Fill the table and the lists."""
     _fill_all(sets, scratch)
-    table, free, listed = sets.table, _OBSERVED + 1, 0
+    table, free, listed, in_order = sets.table, _OBSERVED + 1, 0, -1
     ranked = (-1, -1)  # the coding and the batch of codes that the ranks stand for, if any
     for chain in range(sets.stride.size):
         if sets.first[chain + 1] == sets.first[chain] + 1:
@@ -237,8 +250,10 @@ def _fill(chains: Chains, sets: Sets, scratch: _Scratch) -> None:
             bits.set_ranked(table[_OBSERVED], table[ALL], scratch.ranks, _OTHER_RANK, _LAST_RANK)
         free = _store_sets(chains, sets, scratch, chain, by_code, free)
         if stride > 1:
-            _list_drops(chains.codes[coding], sets, chain, listed, scratch)
-            listed += chains.codes.shape[1]
+            if coding != in_order:
+                _sort_slots(chains.codes[coding], bins, scratch)
+            _list_drops(chains, sets, chain, listed, scratch)
+            listed, in_order = listed + chains.codes.shape[1], coding
 
 
 @kernel
@@ -274,13 +289,15 @@ def pack(context: Context, first: Ints, level: Ints, rows: Codes) -> Sets:
             f"The conditions would take {8 * count * words / 2**30:.0f} GiB; the limit is "
             f"{limits.PACKED_BYTES // 2**30} GiB. Leave out columns of many values with --exclude."
         )
-    places = np.zeros((3, len(level)), np.int64)
+    # A list is no larger than its chain's sets, so under the limit its places fit 31 bits.
+    stored, begin, end = np.zeros((3, len(level)), np.int32)
     order = np.empty(listed * context.rows, np.int32)
     table = bits.empty_sets(count, words)
-    sets = Sets(first, level, stride, context.counts, table, places[0], places[1], places[2], order)
+    sets = Sets(first, level, stride, context.counts, table, stored, begin, end, order)
     bins = context.most_bins + 1
-    ranks, counts = np.empty(len(rows) + bins, np.uint8), np.empty((2, bins), np.int64)
-    _fill(context.chains, sets, _Scratch(rows, ranks[bins:], ranks[:bins], counts[0], counts[1]))
+    ranks, slots = np.empty(len(rows) + bins, np.uint8), np.empty(len(rows) + bins, np.int32)
+    scratch = _Scratch(rows, ranks[bins:], ranks[:bins], slots[bins:], slots[:bins])
+    _fill(context.chains, sets, scratch)
     return sets
 
 

@@ -85,6 +85,8 @@ def read_parquet(path: Path, wanted: Callable[[str], bool]) -> Source:
         limits.check_shape(rows, len(given) - len(passed))
         kept = [name for name in schema.names if name not in passed]
         frame = from_arrow(read(kept if passed else None))
+    # Arrow would hold on to its buffers for decoding, which are as large as the table.
+    pa.default_memory_pool().release_unused()
     if not passed:
         return Source(frame)
     blank = pd.arrays.ArrowExtensionArray(pa.nulls(rows))
