@@ -93,7 +93,9 @@ def _keep_pieces(
             first, last = piece if first < 0 else first, piece
         if ends[piece] == high:
             break
-    if both_ends and first > 0:
+    # A long range would creep, one cut a pass, if its loose end alone were reason to start again.
+    creeps = first == 1 and low > sets.first[chain] and high - low > MOST_PIECES
+    if both_ends and first > 0 and not creeps:
         node.low[chain] = _first_cut_after(ends[first - 1], grain(sets, chain, low, high))
     node.high[chain] = ends[last]
     return bool(node.low[chain] > low)
