@@ -70,6 +70,14 @@ def test_case_weights_from_a_millionth_to_a_million():
         check_weighted(seed)
 
 
+def test_what_scouts_take_on_trust_is_proven_later(monkeypatch):
+    monkeypatch.setattr("abduce.solvers.hull._SCOUTING_EFFORT", 0)
+    monkeypatch.setattr("abduce.solvers.search.driver._OPENING_EFFORT", 0)
+    monkeypatch.setattr("abduce.solvers.search.driver.warm_start", lambda *_: None)
+    for seed in range(60, 100):
+        check_weighted(seed)
+
+
 def test_the_lightest_row_has_the_largest_shift(route):
     frame = pd.DataFrame(
         {"g": ["big1", "big2", "p", "q"], "y": [0, 1, 2, 2.0001], "w": [1e6, 1e6, 1e-9, 1e-9]}

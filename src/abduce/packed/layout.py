@@ -176,7 +176,8 @@ def pack_problem(problem: LinearProblem, need: int = -INFINITY, dominance: bool 
         # Weights that cancel in a merged row no longer loosen the bounds, which sets strain most.
         problem = problem.merged()
     context, objective = problem.context, problem.objective
-    rows, laid = [problem.reaching(need), *problem.constraints], lay_out(objective.whole)
+    rows = [problem.reaching(need), *problem.implied(need), *problem.constraints]
+    laid = lay_out(objective.whole)
     sets = pack(context, *useful_levels(problem, need, dominance), laid)
     forms, wanted, unwanted = _forms(rows, sets, laid)
     limit = problem.max_conditions

@@ -65,6 +65,11 @@ class Inequality:
     per_condition: int = 0
     slack: int = 0  # by which the floor was lowered, for rounded weights
 
+    @property
+    def is_size(self) -> bool:
+        """Whether it is a floor on the number of rows."""
+        return not self.flags and not self.per_condition and bool((self.rows == 1).all())
+
     def holds(self, levels: Ints, length: int, extent: Mask, surely: bool = False) -> bool:
         described = sum(weight for flag, weight in self.flags.items() if raised(flag, levels))
         described += self.per_condition * length
@@ -116,6 +121,23 @@ class LinearProblem:
         if harmless and (self.constraints or self.surcharge):
             harmless = self.candidate(self.context.nothing()) is not None
         return self if harmless else self.non_empty()
+
+    def implied(self, need: int) -> list[Inequality]:
+        """How many positive rows it takes to reach `need`, if a floor on the size makes that more.
+
+        A subgroup of at least m rows, p of them positive, scores at most a p - b (m - p). Bounds
+        that take each form by itself cannot see this.
+        """
+        sizes = [row.floor for row in self.constraints if row.is_size]
+        if max(sizes, default=0) < 2:
+            return []
+        weights, positive = self.objective.whole, self.objective.whole > 0
+        if positive.all() or not positive.any():
+            return []
+        a, b = int(weights.max()), -int(weights[~positive].max())
+        fewest = -(-(max(need, -self.objective.mass) + b * max(sizes)) // (a + b))
+        helps = fewest > max(need / a, 0) + 1
+        return [Inequality(positive.astype(np.int64), fewest)] if helps else []
 
     @property
     def flags(self) -> list[Flag]:

@@ -4,13 +4,16 @@ Where it is positive, the quality peaks at a vertex of the upper convex hull of 
 (weight, score) points. Between two known vertices, any other lies in the triangle that their
 chord and their tangents enclose. The apex bounds the quality there, and one linear solve across
 the tip either finds a new vertex or proves that none can beat the best.
+
+The better the record, the fewer and the easier those solves. So a first trace only *scouts*: it
+gives each solve little effort, and takes the answer on trust. If all were proven, that is all.
 """
 
 import heapq
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count
-from math import floor
+from math import floor, inf
 
 from abduce.arrays import Ints
 from abduce.errors import InputError
@@ -28,6 +31,9 @@ from abduce.targets.weights import TOLERANCE, Weights
 # Scores are raised by this factor before a solve looks above them, to clear the rounding noise.
 _LIFT = 1 + Fraction(1, 2**36)
 _ZERO = Fraction(0)
+_SCOUTING_EFFORT = 50_000_000
+# How closely a tip is found. Where solves are hard, it pays not to meet the record's point again.
+_HALVINGS, _HALVINGS_IF_HARD = 8, 40
 
 
 class BelowMeanError(InputError):
@@ -53,6 +59,7 @@ class _Trace:
     """The search for the best subgroup of a quality above `record`."""
 
     def __init__(self, plane: Plane, quality: Quality, control: Control, record: float) -> None:
+        self.scouting, self.hard = inf, False  # the effort of a scout, and whether one fell short
         self.plane, self.quality, self.control, self.record = plane, quality, control, record
         self.levels: Ints | None = None
         self.stopped: Status | None = None
@@ -85,9 +92,12 @@ class _Trace:
         problem, constant = stratum.tilted(slope, self.plane.total)
         unit = problem.objective.unit
         need = min(max(floor((height - constant) / unit) + 1, -INFINITY), INFINITY)
+        control = replace(control, effort=min(control.effort, self.scouting))
         answer, vertex = optimise(problem, control, need=need), None
         self.route, self.effort = self.route.then(answer.route), self.effort + answer.effort
-        if not answer.proven:
+        if not answer.proven and self.scouting < self.control.effort and not control.stopped():
+            self.hard = True
+        elif not answer.proven:
             self.stopped = answer.status
         if answer.best is not None:
             point = self.plane.point(problem.context.extent(answer.best.levels))
@@ -99,7 +109,7 @@ class _Trace:
     def last_below(self, start: Vertex, apex: Point) -> Point:
         """A point on the way to the apex, up to which the quality does not beat the record."""
         point = start.weight, start.score
-        for halving in range(1, 9):
+        for halving in range(1, 1 + (_HALVINGS_IF_HARD if self.hard else _HALVINGS)):
             step = ((apex[0] - start.weight) / 2**halving, (apex[1] - start.score) / 2**halving)
             further = point[0] + step[0], point[1] + step[1]
             if self.value(further) <= self.record:
@@ -131,7 +141,17 @@ class _Trace:
                 add(left, vertex)
                 add(vertex, right)
 
-    def run(self, problem: LinearProblem) -> "_Trace":
+    def run(self, problem: LinearProblem, scouting: float = inf) -> "_Trace":
+        self.scouting = scouting
+        self.trace(problem)
+        if self.hard:
+            self.scouting, self.open = inf, 0.0
+            self.trace(problem)
+        if self.open <= self.level:
+            self.stopped = None
+        return self
+
+    def trace(self, problem: LinearProblem) -> None:
         for stratum in self.plane.strata(problem):
             flat, constant = stratum.tilted(_ZERO, self.plane.total)
             roof, top = flat.ceiling() * flat.objective.unit + constant, None
@@ -141,9 +161,6 @@ class _Trace:
                 self.open = max(self.open, self.under(roof))
             elif top is not None and top.score > 0:
                 self.around(top, stratum)
-        if self.open <= self.level:
-            self.stopped = None
-        return self
 
 
 def _none_positive(problem: LinearProblem, control: Control, above: Fraction | None) -> Answer:
@@ -168,7 +185,9 @@ def best_on_hull(
 ) -> Found:
     """The best subgroup. With `above`, of those that exceed it and do not lie below the mean."""
     plane = Plane(problem.objective, cases)
-    trace = _Trace(plane, quality, control, max(float(above or 0), 0.0)).run(problem)
+    trace = _Trace(plane, quality, control, max(float(above or 0), 0.0)).run(
+        problem, _SCOUTING_EFFORT
+    )
     levels, record, route = trace.levels, trace.record, trace.route
     bound = max(record, trace.open) if trace.stopped else record
     if levels is None:
