@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from kernel_alone import check_kernel, explored
 from oracle import optimum, random_case
 
 import abduce
@@ -13,7 +14,7 @@ from abduce.problem.linear import INFINITY
 from abduce.solvers.control import Control
 from abduce.solvers.pipeline import reaches
 from abduce.solvers.program import presolve
-from abduce.solvers.search import driver
+from abduce.solvers.search import driver, trees
 from abduce.solvers.search.explorer import Explorer
 
 ROUTES = [{"solver": "auto"}, {"solver": "search"}, {"solver": "highs"}, {"presolve": False}]
@@ -30,20 +31,6 @@ def test_all_routes(block, monkeypatch):
             case.check(abduce.solve(problem, **route))
 
 
-def explored(linear, sharing, need=-INFINITY):
-    """The kernel alone, from no incumbent, so that no warm start can hide a wrong pruning."""
-    whole = pack_problem(linear, need)
-    explorer, nodes, best = (
-        Explorer(whole, 1 if sharing else None),
-        [(INFINITY, whole.root())],
-        None,
-    )
-    while nodes:
-        found = explorer.run(nodes, best, need, 10**9, Control())
-        nodes, best = found.open, found.best or best
-    return best
-
-
 @pytest.mark.parametrize("block", range(8))
 def test_bounds_without_a_warm_start(block, monkeypatch):
     if block % 2:
@@ -55,18 +42,7 @@ def test_bounds_without_a_warm_start(block, monkeypatch):
         case = random_case(
             10_000 + seed, floors=seed % 2, rows=30, columns=3, limits=(2, 3, 4, None)
         )
-        linear = case.problem().linear
-        best = optimum(case.feasible, lambda d, w=case.weights: round(float(d.total(w)), 10))
-        for sharing in (False, True):
-            found = explored(linear, sharing)
-            if best is None:
-                assert found is None
-                continue
-            assert float(found.value * linear.objective.unit) == pytest.approx(best[0], abs=1e-8)
-            assert linear.candidate(found.levels).value == found.value
-            assert linear.max_conditions is None or found.length == best[1]
-            # With the optimum as the level, every bound is as tight as it will ever be.
-            assert explored(linear, sharing, linear.least(found, -INFINITY)) is not None
+        check_kernel(case)
 
 
 @pytest.mark.parametrize("block", range(4))
@@ -93,7 +69,8 @@ def test_rounds_and_restarts(monkeypatch):
     for name in ("_OPENING_EFFORT", "_TASK_EFFORT", "_LONG_RUN"):
         monkeypatch.setattr(driver, name, 2000)
     monkeypatch.setattr(driver, "_PATIENCE", 0.02)
-    monkeypatch.setattr(driver, "_POOL_BYTES", 2000)
+    monkeypatch.setattr(driver, "_LADDER_START", 0)
+    monkeypatch.setattr(trees, "_POOL_BYTES", 2000)
     for seed in range(150):
         case = random_case(20_000 + seed, rows=25, columns=3)
         case.check(abduce.solve(case.problem(), solver="search", threads=1 + seed % 3))
@@ -125,6 +102,36 @@ def test_the_bound_is_valid_wherever_the_search_stops():
             )
             bounds = [bound for bound, _ in found.open] + ([found.best.value] if found.best else [])
             assert max(bounds) >= linear.need(best[0])
+
+
+def test_the_ladder_lowers_the_bound_and_keeps_it_valid(monkeypatch):
+    for name in ("_OPENING_EFFORT", "_TASK_EFFORT", "_LADDER_START"):
+        monkeypatch.setattr(driver, name, 8)
+    lower = 0
+    for seed in range(40):
+        shape = {"rows": 100, "columns": 6, "levels": 12, "limits": (1,)}
+        linear = random_case(60_000 + seed, **shape).problem(max_conditions=4).linear
+        whole, bounds = driver.search(linear, Control()), {}
+        for share in (0, 0.9) if whole.best else ():
+            with monkeypatch.context() as patch:
+                patch.setattr(driver, "_LADDER_SHARE", share)
+                bounds[share] = driver.search(linear, Control(effort=whole.effort // 3)).bound
+            assert bounds[share] >= whole.best.value - linear.objective.tolerance
+        lower += bool(bounds and bounds[0.9] < bounds[0])
+    assert lower >= 10
+
+
+def test_what_a_floor_on_the_size_implies():
+    checked = 0
+    for seed in range(150):
+        case = random_case(70_000 + seed, floors=False, rows=30, columns=2)
+        linear = case.problem(min_size=2 + seed % 20).linear
+        large = [d.rows for d in case.feasible if d.rows.sum() >= 2 + seed % 20]
+        for rows in large[:: len(large) // 20 + 1]:
+            for row in linear.implied(int(linear.objective.whole @ rows)):
+                assert row.rows @ rows >= row.floor
+                checked += row.rows @ rows == row.floor
+    assert checked > 100
 
 
 def test_the_score_ignores_the_order_of_rows_and_columns():

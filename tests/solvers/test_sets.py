@@ -4,12 +4,11 @@ import highspy
 import numpy as np
 import pandas as pd
 import pytest
+from kernel_alone import check_kernel
 from modelling import add_rows
 from oracle import covariates, exact, optimum, random_case, surcharge
-from solvers.test_against_brute_force import explored
 
 import abduce
-from abduce.problem.linear import INFINITY
 from abduce.solvers.program import presolve
 from abduce.solvers.search import driver, labels
 
@@ -43,16 +42,7 @@ def test_every_route(route, cases, monkeypatch):
 def test_bounds_without_a_warm_start(breadth, cases, monkeypatch):
     monkeypatch.setattr(labels, "LEAST_BREADTH", breadth)
     for case in cases:
-        linear = case.problem().linear
-        best = optimum(case.feasible, lambda d, w=case.weights: round(float(d.total(w)), 10))
-        for sharing in (False, True):
-            if (found := explored(linear, sharing)) is None:
-                assert best is None
-                continue
-            assert float(found.value * linear.objective.unit) == pytest.approx(best[0], abs=1e-8)
-            assert linear.candidate(found.levels).value == found.value
-            assert linear.max_conditions is None or found.length == best[1]
-            assert explored(linear, sharing, linear.least(found, -INFINITY)) is not None
+        check_kernel(case)
 
 
 def test_the_bounds_agree_on_longer_tables(monkeypatch):

@@ -1,0 +1,96 @@
+"""Cross tables keep every description that reaches the need. NumPy alone scores them."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracle import random_case
+
+import abduce
+from abduce.packed import sets
+from abduce.packed.layout import pack_problem
+from abduce.solvers.search import axes, crossing, driver, trees
+
+
+def generated(random):
+    rows = int(random.choice([200, 700, 1300]))
+    sizes = {"x0": random.choice([9, 25]), "x1": 7, "x2": 3}
+    frame = pd.DataFrame({name: random.integers(0, k, rows) for name, k in sizes.items()})
+    signal = random.choice([0, 0.3]) * ((frame.x0 > 3) & (frame.x1 < 5))
+    frame["x3"] = random.choice(list("pqrstu"), rows, p=[0.5, 0.2, 0.1, 0.1, 0.05, 0.05])
+    frame = frame.mask(random.random(frame.shape) < random.choice([0, 0.1]))
+    frame["y"] = random.random(rows) < 0.3 + signal
+    frame["y"] = frame.y + random.choice([0, 0.5]) * random.normal(size=rows)
+    frame["d"] = random.lognormal(0, random.choice([0, 2]), rows)
+    limit = int(random.choice([1, 2, 3, 3, 4]))
+    return abduce.Problem.from_table(frame, target="y", weights="d", max_conditions=limit).linear
+
+
+def scored(packed):
+    """For each set of chains within the limit, the objective at every choice of their cuts."""
+    linear, level = packed.problem, packed.sets.level
+    kept = [
+        linear.context.depths(chain) >= level[low + 1 : high + 1, None]
+        for chain, (low, high) in enumerate(packed.ranges.T)
+    ]
+    for length in range(1, linear.max_conditions + 1):
+        for chains in combinations(range(len(kept)), length):
+            rows = np.ones(linear.context.rows, bool)
+            for chain in chains[:-1]:
+                rows = rows[..., None, :] & kept[chain]
+            yield list(chains), rows @ (kept[chains[-1]] * linear.objective.whole).T
+
+
+@pytest.mark.parametrize("block", range(4))
+def test_what_reaches_the_need_is_left(block, monkeypatch):
+    monkeypatch.setattr(sets, "FEWEST_STORED", 1)
+    monkeypatch.setattr(sets, "MOST_STORED", [255, 4][block % 2])
+    monkeypatch.setattr(axes, "RESOLUTIONS", [(64, 8), (6, 3, 2)][block // 2])
+    monkeypatch.setattr(axes, "_MOST_AMOUNT", [2**16 - 1, 20][block % 2])
+    monkeypatch.setattr(crossing, "_CELLS", (100, 50_000))
+    held = ruled_out = 0
+    for seed in range(12 * block, 12 * block + 12):
+        packed = pack_problem(generated(np.random.default_rng(seed)), 1, dominance=False)
+        tables = list(scored(packed))
+        best = max(int(table.max(initial=0)) for _, table in tables)
+        for need in (best, best * 3 // 4):
+            sieve, left = crossing.Crossing(packed, need), {}
+            for node in (node for own in sieve.sets() for node in sieve.sift(own, need)[0]):
+                left[*np.flatnonzero(node[0] > packed.ranges[0])] = node - packed.ranges[0] - 1
+            for chains, table in tables:
+                places = np.argwhere(table >= need)
+                if (node := left.get(tuple(chains))) is None:
+                    assert not len(places)
+                    ruled_out += 1
+                else:
+                    assert ((node[0, chains] <= places) & (places <= node[1, chains])).all()
+                    held += len(places)
+    assert held > 100
+    assert ruled_out > 100
+
+
+@pytest.mark.parametrize("block", range(3))
+def test_a_search_by_cross_tables_finds_the_optimum(block, monkeypatch):
+    crossed = []
+
+    def alone(self, like, _, least, each):
+        crossed.append(least)
+        start(self, like, 1e9, least, each)
+
+    start = trees.CrossedTree.__init__
+    monkeypatch.setattr(trees.CrossedTree, "__init__", alone)
+    monkeypatch.setattr(axes, "RESOLUTIONS", [(64,), (4, 2), (3,)][block])
+    monkeypatch.setattr(driver, "_FEWEST_TO_CROSS", 0)
+    monkeypatch.setattr(driver, "least_effort", applies)
+    monkeypatch.setattr(driver, "warm_start", lambda *_: None)
+    monkeypatch.setattr(driver, "_OPENING_EFFORT", 0)
+    monkeypatch.setattr(driver, "_TASK_EFFORT", 8)
+    for seed in range(120 * block, 120 * block + 120):
+        case = random_case(80_000 + seed, seed % 2, limits=(1, 2, 3), rows=30, columns=3, levels=7)
+        case.check(abduce.solve(case.problem(), solver="search", threads=1 + seed % 2))
+    assert len(crossed) > 30
+
+
+def applies(packed):
+    return 0 if crossing.least_effort(packed) < np.inf else np.inf
