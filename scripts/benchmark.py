@@ -4,11 +4,8 @@ An optima.json in the folder or above it gives the lengths to solve and the scor
 """
 
 import json
-import os
 import random
-import shutil
 import sys
-import tempfile
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -111,11 +108,6 @@ def start_up(_):
     solve = ("-m", "abduce", "solve", ROOT / "instances" / "groups.toml")
     show("--help", median(process("-m", "abduce", "--help")[1] for _ in range(5)))
     show("a small instance", median(process(*solve)[1] for _ in range(5)))
-    with tempfile.TemporaryDirectory() as folder:
-        # Kernels are also read from beside the source, so only a copy starts without any.
-        bare = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(ROOT / "src" / "abduce", Path(folder, "abduce"), ignore=bare)
-        show("the first run", process(*solve, env=os.environ | {"PYTHONPATH": folder})[1])
 
 
 def warm_starts(arguments):

@@ -37,7 +37,8 @@ def reading(arguments):
 def large(arguments):
     """From Parquet, by default: rows, columns, planted rates, status, score, bound, seconds, GB."""
     jobs = [(arguments.rows, True, (0.7, 0.2)), (arguments.rows, True, (0.6, 0.3))]
-    for rows, continuous, rates in [*jobs, (10 * arguments.rows, False, (0.7, 0.2))]:
+    jobs += [(10 * arguments.rows, False, (0.7, 0.2)), (10 * arguments.rows, True, (0.6, 0.3))]
+    for rows, continuous, rates in jobs:
         with tempfile.TemporaryDirectory() as folder:
             planted_table(rows, continuous, rates).to_parquet(path := Path(folder, "table.parquet"))
             record, *cost = solved_by_command(path, "--target", "y")

@@ -13,7 +13,7 @@ from abduce.discovery.solve import discover
 from abduce.errors import InputError
 from abduce.files.sources import read_input
 from abduce.keywords import refuse_unused
-from abduce.options.groups import RESAMPLING_SECONDS, SOLVE_SECONDS
+from abduce.options.groups import RESAMPLING_SECONDS, SECONDS_PER_MILLION, SOLVE_SECONDS
 from abduce.problem.problem import Problem
 from abduce.problem.roles import open_table
 from abduce.problem.solution import Solution
@@ -72,7 +72,8 @@ def configured(
     problem = problem.with_options(**options)
     solver = problem.options.solver
     resampling = function == "test" or problem.options.regularization.tuned
-    seconds = solver.time_limit or (RESAMPLING_SECONDS if resampling else SOLVE_SECONDS)
+    usual = RESAMPLING_SECONDS if resampling else SOLVE_SECONDS
+    seconds = solver.time_limit or max(usual, SECONDS_PER_MILLION * problem.rows // 10**6)
     return problem, showing(replace(solver, time_limit=seconds), progress)
 
 

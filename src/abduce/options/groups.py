@@ -31,7 +31,7 @@ from abduce.options.kinds import (
 )
 
 DEFAULT_LENGTH = 4
-SOLVE_SECONDS, RESAMPLING_SECONDS = 60, 600
+SOLVE_SECONDS, RESAMPLING_SECONDS, SECONDS_PER_MILLION = 60, 600, 10
 _QUALITIES = ("score", "wracc", "binomial", "shift", "chi-square", "information-gain", "treatment")
 _METRICS = (
     "error", "false-positive", "false-negative", "log-loss", "squared", "absolute", "calibration"
@@ -211,7 +211,8 @@ class SolverOptions:
     presolve: bool = _option(FLAG, True, "",
         "give HiGHS the whole program")
     time_limit: float | None = _option(real(0, strict=True), None, "S",
-        f"seconds in all (default: {SOLVE_SECONDS}, or {RESAMPLING_SECONDS} with resampling)")
+        f"seconds in all (default: {SOLVE_SECONDS}, or {RESAMPLING_SECONDS} with resampling, "
+        f"and at least {SECONDS_PER_MILLION} for each million rows)")
     threads: int | None = _option(whole(1, 1024), None, "N",
         "how many cores to use (default: all)")
     seed: int = _option(whole(0, 2**63 - 1), 0, "N",

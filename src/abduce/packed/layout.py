@@ -6,8 +6,8 @@ and each class of similar weights a new word; the slots between are empty (.):
     slots   | 1 1 1 . | 4 4 5 . | . . . . || 0 0 . . |-2 -2 -2 . |
 """
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,6 +46,8 @@ class Packed:
     forms: Forms
     criteria: Criteria
     ranges: Codes
+    # What solvers work out from the sets and forms alone, for other limits to use too.
+    derived: dict[str, Any] = field(default_factory=dict)
 
     @property
     def words(self) -> int:

@@ -32,12 +32,14 @@ class Axis(NamedTuple):
     number: int  # in `Axes`
     size: int
     pieces: dict[int, tuple[int, int]]  # each chain's first and last
+    most: dict[int, int]  # the positive weight in each chain's first piece
 
 
 class _Binned(NamedTuple):
     bins: NDArray[np.uint8]  # [slot]
     size: int
     pieces: dict[int, Structs]  # of each chain
+    most: dict[int, int]
 
 
 def open_codings(packed: Packed) -> dict[int, list[int]]:
@@ -84,10 +86,8 @@ def _pieces(packed: Packed, chain: int, edges: Ints, before: Ints) -> Structs:
     return np.array(list(zip(loosest, tightest, *outer, *inner, *rows, strict=True)), Piece.dtype)
 
 
-def _binned(
-    packed: Packed, positive: Ints, need: int, coding: int, chains: list[int]
-) -> list[_Binned]:
-    """A coding at each resolution, without the pieces whose positive weight falls short."""
+def _binned(packed: Packed, positive: Ints, coding: int, chains: list[int]) -> list[_Binned]:
+    """A coding at each resolution. `positive` has the weights of the first slots."""
     context = packed.problem.context
     codes, stop = context.chains.codes[coding], int(context.chains.bins[coding]) + 1
     sample = np.sort(codes[:: len(codes) // _SAMPLE + 1]) + 1
@@ -98,8 +98,8 @@ def _binned(
     first = np.zeros(int(codes.min() < 0), int)
     grids = {
         len(edges): edges
-        for most in RESOLUTIONS
-        for edges in [np.append(first, _edges(sample, ends, stop, most))]
+        for bins in RESOLUTIONS
+        for edges in [np.append(first, _edges(sample, ends, stop, bins))]
     }
     finest = np.unique(np.concatenate([[0], *grids.values()]))
     table = np.repeat(np.arange(len(finest) - 1, dtype=np.uint8), np.diff(finest))
@@ -109,48 +109,49 @@ def _binned(
     for edges in grids.values():
         before, weight = np.searchsorted(sample, edges), held.cumsum()[finest.searchsorted(edges)]
         pieces = {chain: _pieces(packed, chain, edges, before) for chain in chains}
-        for chain, own in pieces.items():
-            pieces[chain] = own[weight[own["outer_stop"]] - weight[own["outer_start"]] >= need]
-        chains = [chain for chain in chains if len(pieces[chain])]
+        most = {
+            chain: int(weight[own[0]["outer_stop"]] - weight[own[0]["outer_start"]])
+            for chain, own in pieces.items()
+        }
         coarse = np.maximum(np.searchsorted(edges, finest, "right") - 1, 0).astype(np.uint8)
-        found.append(_Binned(coarse.take(fine), len(edges) - 1, pieces))
-    return [own._replace(pieces={c: own.pieces[c] for c in chains}) for own in found if chains]
+        found.append(_Binned(coarse.take(fine), len(edges) - 1, pieces, most))
+    return found
 
 
-def _amounts(weights: Ints, round_up: bool) -> tuple[Ints, int]:
+def _amounts(weights: Ints, round_up: bool) -> tuple[NDArray[np.uint16], int]:
     """Weights of one side in a unit, such that each fits 16 bits and their sum 31."""
     unit = max(-(-int(weights.max(initial=1)) // _MOST_AMOUNT), -(-int(weights.sum()) // _MOST_SUM))
     unit = max(unit, int(np.gcd.reduce(weights)))
-    return (weights + (unit - 1) * round_up) // unit, unit
+    return ((weights + (unit - 1) * round_up) // unit).astype(np.uint16), unit
 
 
-def axes_of(packed: Packed, need: int, each: Map = map) -> tuple[Axes, list[list[Axis]]]:
-    """The axes, and those of each coding that can reach `need`, from the finest to the coarsest."""
+def axes_of(packed: Packed, each: Map = map) -> tuple[Axes, list[list[Axis]]]:
+    """The axes, and those of each open coding from the finest to the coarsest."""
     weights = packed.forms.weights[OBJECTIVE]
     middle = int(packed.forms.loss[OBJECTIVE]["stop"]) * 64
     middle += -middle % CHUNK
-    opened, binning = open_codings(packed), partial(_binned, packed, weights[:middle], need)
+    sides = _amounts(weights[:middle], True), _amounts(-weights[middle:], False)
+    opened, binning = open_codings(packed), partial(_binned, packed, weights[:middle])
     pieces, count = [Piece.zeros(1)], 1
     pieces[WHOLE]["outer_stop"] = pieces[WHOLE]["inner_stop"] = 2 * MOST_BINS  # past any bin
     bins = np.empty((len(RESOLUTIONS) * len(opened), len(weights)), np.uint8)
     sizes: list[int] = []
     codings: list[list[Axis]] = []
-    for resolutions in filter(None, each(binning, opened, opened.values())):
+    for resolutions in each(binning, opened, opened.values()):
         codings.append([])
         for binned in resolutions:
-            axis = Axis(len(sizes), binned.size, {})
+            axis = Axis(len(sizes), binned.size, {}, binned.most)
             for chain, own in binned.pieces.items():
                 axis.pieces[chain] = count, (count := count + len(own)) - 1
             bins[axis.number] = binned.bins
             sizes.append(binned.size)
             pieces += binned.pieces.values()
             codings[-1].append(axis)
-    sides = _amounts(weights[:middle], True), _amounts(-weights[middle:], False)
     axes = Axes(
         bins,
         np.array(sizes, np.int64),
         np.concatenate(pieces).astype(Piece.dtype),
-        np.concatenate([amounts.astype(np.uint16) for amounts, _ in sides]),
+        np.concatenate([amounts for amounts, _ in sides]),
         np.array([unit for _, unit in sides]),
         np.array([0, middle, len(weights)]),
     )

@@ -43,6 +43,12 @@ def least_effort(packed: Packed) -> float:
     return binning + count * each if 0 < count <= _MOST_SETS else inf
 
 
+def _reaching(axes: list[Axis], need: int) -> list[Axis]:
+    """A coding's axes without the chains that keep too little positive weight; none if all do."""
+    chains = [chain for chain in axes[0].pieces if min(axis.most[chain] for axis in axes) >= need]
+    return [axis._replace(pieces={c: axis.pieces[c] for c in chains}) for axis in axes if chains]
+
+
 def _fitting(codings: list[list[Axis]], cells: int) -> list[Axis]:
     """The finest axes whose table has at most so many cells, or else the coarsest."""
     left = [list(own) for own in codings]
@@ -56,7 +62,10 @@ class Crossing:
 
     def __init__(self, packed: Packed, need: int, each: Map = map) -> None:
         self.packed, self._local = packed, threading.local()
-        self.axes, self.codings = axes_of(packed, need, each)
+        if "axes" not in packed.derived:
+            packed.derived["axes"] = axes_of(packed, each)
+        self.axes, codings = packed.derived["axes"]
+        self.codings = [own for axes in codings if (own := _reaching(axes, need))]
 
     def sets(self) -> list[tuple[int, ...]]:
         sizes, places = range(self.packed.criteria.limit, 0, -1), range(len(self.codings))

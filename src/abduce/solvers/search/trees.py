@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
 
+from abduce.packed.twins import without_twins
 from abduce.problem.linear import INFINITY
 from abduce.solvers.search.axes import Map
 from abduce.solvers.search.crossing import Crossing
@@ -44,7 +45,7 @@ class CrossedTree(Tree):
     """Its nodes are what cross tables leave, and come a few sets of codings at a time."""
 
     def __init__(self, like: Tree, turns: float, least: int, each: Map) -> None:
-        packed = like.explorer.packed
+        packed = without_twins(like.explorer.packed)
         # No set of codings holds the description without conditions.
         pool = [(INFINITY, packed.ranges[[0, 0]])]
         super().__init__(like.explorer, pool, like.task_effort, turns)
