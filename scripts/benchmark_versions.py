@@ -1,5 +1,6 @@
 """This version against another. The two take turns, so that load hits both."""
 
+import compileall
 import json
 import os
 import resource
@@ -197,6 +198,7 @@ def first_run(arguments):
             # Kernels are also read from beside the source, so only a copy starts without any.
             bare = shutil.ignore_patterns("__pycache__")
             shutil.copytree(src / "abduce", Path(folder, "abduce"), ignore=bare)
+            compileall.compile_dir(folder, quiet=1)  # as an installer does
             words = "-m", "abduce", "solve", ROOT / "instances" / "groups.toml"
             return process(*words, env=os.environ | {"PYTHONPATH": folder})[1]
 

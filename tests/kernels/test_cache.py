@@ -160,7 +160,7 @@ def test_the_folder_that_the_user_chose_comes_first(toy, monkeypatch):
 
 
 @pytest.mark.parametrize("python_starts", [True, False])
-def test_a_child_process_compiles_the_long_kernel_if_it_can(toy, python_starts, monkeypatch):
+def test_a_child_process_compiles_the_short_kernels_if_it_can(toy, python_starts, monkeypatch):
     (toy.root / "toy" / "both.py").write_text(
         "from abduce.kernels.jit import kernel\n"
         "@kernel\ndef short(x: int) -> int:\n    return x + 1\n"
@@ -169,10 +169,12 @@ def test_a_child_process_compiles_the_long_kernel_if_it_can(toy, python_starts, 
     )
     both = importlib.import_module("toy.both")
     monkeypatch.setattr(ahead, "KERNELS", [both.short, both.other, both.long])
-    monkeypatch.setattr(ahead, "ASIDE", [both.long])
+    monkeypatch.setattr(ahead, "LONGEST", [both.long])
     monkeypatch.setattr(ahead, "cores", lambda: 2)
     if not python_starts:
         monkeypatch.setattr(sys, "executable", str(toy.root / "absent"))
     assert both.long(both.short(2)) == 6
-    assert bool(both.long.stats.cache_misses) != python_starts
-    assert bool(both.other.signatures) == python_starts
+    assert both.other(1.0) == 0.5
+    assert both.long.stats.cache_misses
+    for kernel in (both.short, both.other):
+        assert bool(kernel.stats.cache_misses) != python_starts

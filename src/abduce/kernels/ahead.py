@@ -1,12 +1,13 @@
-"""The first run compiles on two cores: the longest kernel in a child process, the rest here.
+"""The first run compiles on two cores: the longest kernel here, and the rest in a child process.
 
-numba compiles one function at a time in a process. The child leaves its kernel in the cache. If it
-fails, this process finds none there, and compiles that kernel itself.
+numba compiles one function at a time in a process. The child leaves its kernels in the cache. If it
+fails, this process finds none there, and compiles each one when it is needed.
 """
 
 import atexit
-import importlib
+import gc
 import os
+import pkgutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -17,8 +18,8 @@ from numba.core import event
 from abduce.kernels.signatures import declared
 
 KERNELS: list[Any] = []  # abduce's own, as far as their modules are imported
-ASIDE: list[Any] = []  # those to compile in a child, until one is started
-_children: dict[Any, "subprocess.Popen[bytes]"] = {}
+LONGEST: list[Any] = []  # the one that takes as long as all others, until a kernel is missing
+_children: dict[Any, "subprocess.Popen[bytes]"] = {}  # by the kernel that they leave out
 
 
 def cores() -> int:
@@ -31,11 +32,13 @@ def ready(kernel: Any) -> None:
     kernel.compile(declared(kernel.py_func))
 
 
-def start(kernel: Any) -> None:
+def start_without(longest: Any) -> None:
+    names = [f"{own.__module__}:{own.__name__}" for own in KERNELS if own is not longest]
+    code = f"from {__name__} import compile_named; compile_named({names!r})"
     if cores() > 1 and sys.executable:
         with suppress(OSError):
-            child = _children[kernel] = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, kernel.__module__, kernel.__name__],
+            child = _children[longest] = subprocess.Popen(
+                [sys.executable, "-P", "-c", code],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -46,19 +49,20 @@ def start(kernel: Any) -> None:
 
 
 def wait_for(kernel: Any) -> bool:
-    """If a child has this kernel, compile all others meanwhile. Returns whether one had."""
-    if (child := _children.pop(kernel, None)) is None:
+    """If a child has this kernel, compile the longest meanwhile. Returns whether one had."""
+    if not _children or kernel in _children:
         return False
+    longest, child = _children.popitem()
     with event.trigger_event("numba:compile", data={"dispatcher": kernel}):
-        for other in KERNELS:
-            if other is not kernel:
-                ready(other)
+        ready(longest)
         child.wait()
     return True
 
 
-if __name__ == "__main__":
-    import gc
-
+def compile_named(names: list[str]) -> None:
+    """The child's work."""
     gc.disable()
-    ready(getattr(importlib.import_module(sys.argv[1]), sys.argv[2]))
+    kernels = [pkgutil.resolve_name(name) for name in names]
+    LONGEST.clear()  # or it would start a child of its own
+    for kernel in kernels:
+        ready(kernel)

@@ -157,10 +157,10 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         """The compiled kernel, or None for numba to compile it."""
         if (result := self._stored(signature)) or self.dispatcher not in ahead.KERNELS:
             return result
-        while ahead.ASIDE:
-            other = ahead.ASIDE.pop()
-            if other is not self.dispatcher and not other._cache._stored(declared(other.py_func)):
-                ahead.start(other)
+        if ahead.LONGEST:
+            longest = ahead.LONGEST.pop()
+            if not longest._cache._stored(declared(longest.py_func)):
+                ahead.start_without(longest)
         return self._stored(signature) if ahead.wait_for(self.dispatcher) else None
 
     def save_overload(self, signature: Signature, result: Any) -> None:

@@ -29,8 +29,8 @@ def kernel(function: F) -> F:
 
 def long_kernel(function: F) -> F:
     """A kernel that takes as long to compile as all others, and is compiled beside them."""
-    ahead.ASIDE.append(kernel(function))
-    return cast(F, ahead.ASIDE[-1])
+    ahead.LONGEST.append(kernel(function))
+    return cast(F, ahead.LONGEST[-1])
 
 
 def step(function: F) -> F:
