@@ -19,7 +19,7 @@ def price_of(problem: Problem, linear: LinearProblem) -> Fraction:
     """The price of each condition past the first, in units of what is maximised."""
     given = problem.options.subgroup.price
     if not problem.priced_by_noise:
-        return rational(float(given or 0))
+        return rational(float(given)) if given else Fraction(0)
     norm, cases = float(np.linalg.norm(linear.objective.floats())), problem.aim.cases
     everyone, rows = float(cases.mass * cases.unit), max(2, int(np.count_nonzero(cases.whole)))
     columns = max(len(problem.cast.covariates), _USUAL_COLUMNS)

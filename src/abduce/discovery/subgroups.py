@@ -115,7 +115,7 @@ def best_subgroup(fit: Fit, control: Control, above: Fraction | None = None) -> 
         # A shorter description must not bring in a dearer set.
         linear = replace(linear, surcharge=(0, linear.context.surcharge(found.answer.best.levels)))
     solution = finish(problem, linear, found, control)
-    if solution.best is None or found.answer.best is None:
+    if not price or solution.best is None or found.answer.best is None:
         return solution
     # A stopped solve may have been shortened since, and then pays less.
     before, after = (

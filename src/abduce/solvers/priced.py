@@ -36,8 +36,9 @@ Solve = Callable[[LinearProblem, Fraction | None], Found]
 def valued(problem: LinearProblem, answer: Answer, factor: Fraction = Fraction(1)) -> Found:
     """For a quality that is `factor` times the objective. Rounding noise counts as 0."""
     weights = problem.objective
+    unit = weights.unit * factor
     value, bound = (
-        units * weights.unit * factor if abs(units) > weights.tolerance else Fraction(0)
+        units * unit if abs(units) > weights.tolerance else Fraction(0)
         for units in (answer.best.value if answer.best else 0, answer.bound)
     )
     return Found(answer, value, bound)

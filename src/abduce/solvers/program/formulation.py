@@ -165,9 +165,10 @@ class Program(Matrix):
 
     def add_inequality(self, row: Inequality) -> None:
         variables, values, constant = self.linear(row.rows, row.flags, row.per_condition)
-        values = self.dense((variables, values, 0))
-        binary = (self.lower == 0) & (self.upper == 1)
-        values, floor = tightened(values, row.floor - constant, self.lower, self.upper, binary)
+        values, floor = self.dense((variables, values, 0)), row.floor - constant
+        if max(np.abs(values).max(initial=0), abs(floor)) > 1:
+            binary = (self.lower == 0) & (self.upper == 1)
+            values, floor = tightened(values, floor, self.lower, self.upper, binary)
         # Sums are whole numbers, so half a unit of room admits nothing new.
         self.add_row((np.arange(len(values)), values, 0), floor - 0.5, np.inf)
 

@@ -82,7 +82,7 @@ class Search:
         pack = pack_problem if self.shelf is None or sharing_room else self.shelf.packed
         packed = pack(self.problem, self.least)
         packed = without_twins(packed) if sharing_room else packed
-        effort = max(_TASK_EFFORT, (100 if sharing_room else 10) * self.cells)
+        effort = max(_TASK_EFFORT, (100 if sharing_room else 2) * self.cells)
         return Tree(Explorer(packed, sharing_room), [(self.bound, packed.root())], effort, turns)
 
     def sample(self, runs: int) -> None:
@@ -118,7 +118,7 @@ class Search:
         spent = tree.effort if tree is self.ladder else self.effort
         # Until there is a node for every task, short tasks keep threads from idling.
         wanted = spent // TASKS if len(tree.pool) >= TASKS else 0
-        effort = min(max(wanted, _TASK_EFFORT // 8, self.cells // 4), tree.task_effort)
+        effort = min(max(wanted, tree.task_effort // 8), tree.task_effort)
         self.round(tree, min(max(spent // effort, 2), TASKS), _NODES_PER_TASK, effort, each)
 
     def rung(self) -> Tree:
