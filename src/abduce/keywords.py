@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from abduce.errors import InputError, listing, unknown
-from abduce.options.groups import DECLARED, DEFAULTS, USES, Options, named
+from abduce.options.groups import DECLARED, DEFAULTS, Options
 from abduce.options.spelling import ON_COMMAND_LINE
+from abduce.options.uses import USES, named
 
 
 def _shown(value: Any) -> str:

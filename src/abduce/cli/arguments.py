@@ -6,7 +6,8 @@ from typing import Any, NoReturn
 
 from abduce import __version__
 from abduce.errors import InputError
-from abduce.options.groups import DECLARED, GROUPS, USES, Option, named
+from abduce.options.groups import DECLARED, GROUPS, Option
+from abduce.options.uses import USES, named
 
 
 @dataclass(frozen=True)

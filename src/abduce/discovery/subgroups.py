@@ -140,10 +140,10 @@ def solve_list(fit: Fit, control: Control) -> Solution:
     solution = last = best_subgroup(fit, control)
     top, covered = fit.problem.options.subgroup.top, np.zeros(fit.problem.rows, bool)
     while last.best is not None and len(solution.subgroups) < top:
-        covered = covered | last.best.mask
-        fit = _after(fit, last.best.mask, covered)
         if stopped := control.stopped():
             return replace(solution, status=stopped)
+        covered = covered | last.best.mask
+        fit = _after(fit, last.best.mask, covered)
         if not fit.linear.objective.mass:
             break
         last = best_subgroup(fit, control, Fraction(0))
