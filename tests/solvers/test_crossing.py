@@ -48,7 +48,7 @@ def test_what_reaches_the_need_is_left(block, monkeypatch):
     monkeypatch.setattr(sets, "MOST_STORED", [255, 4][block % 2])
     monkeypatch.setattr(axes, "RESOLUTIONS", [(64, 8), (6, 3, 2)][block // 2])
     monkeypatch.setattr(axes, "_MOST_AMOUNT", [2**16 - 1, 20][block % 2])
-    monkeypatch.setattr(crossing, "_CELLS", (100, 50_000))
+    monkeypatch.setattr(crossing, "_CELLS", (100, 500))
     held = ruled_out = 0
     for seed in range(12 * block, 12 * block + 12):
         packed = pack_problem(generated(np.random.default_rng(seed)), 1, dominance=False)
@@ -68,6 +68,17 @@ def test_what_reaches_the_need_is_left(block, monkeypatch):
                     held += len(places)
     assert held > 100
     assert ruled_out > 100
+
+
+def test_five_tied_columns_get_their_coarsest_axes():
+    random = np.random.default_rng(0)
+    for _ in range(30):
+        shares = random.dirichlet(np.full(35, 0.6), 5)
+        frame = pd.DataFrame({f"x{n}": random.choice(35, 2000, p=p) for n, p in enumerate(shares)})
+        frame["y"] = random.random(2000) < 0.5
+        packed = pack_problem(abduce.Problem.from_table(frame, target="y", max_conditions=5).linear)
+        for own in crossing.Crossing(packed, 1).codings:
+            assert own[-1].size == min(axis.size for axis in own) <= axes.RESOLUTIONS[-1]
 
 
 @pytest.mark.parametrize("block", range(3))

@@ -106,7 +106,8 @@ def _binned(packed: Packed, positive: Ints, coding: int, chains: list[int]) -> l
     fine, found = np.roll(table, -1).take(codes).take(packed.rows), []
     held = np.zeros(len(finest), np.int64)
     np.add.at(held[1:], fine[: len(positive)], positive)
-    for edges in grids.values():
+    # Among tied values, asking for fewer bins can give more.
+    for edges in sorted(grids.values(), key=len, reverse=True):
         before, weight = np.searchsorted(sample, edges), held.cumsum()[finest.searchsorted(edges)]
         pieces = {chain: _pieces(packed, chain, edges, before) for chain in chains}
         most = {

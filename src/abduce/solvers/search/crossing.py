@@ -18,7 +18,7 @@ from abduce.solvers.search.axes import WHOLE, Axis, Map, axes_of, open_codings
 from abduce.solvers.search.cells import MOST_AXES, new_sheet, sift
 
 # The cells of a first table, which stays in the processor's second cache, and of a finer one for
-# what that leaves. The coarsest axes always fit in that one.
+# what that leaves.
 _CELLS = (50_000, 600_000)
 _MOST_SETS = 1_000_000
 # The effort of a row, a cell and a bound, and of the rest of a set.
@@ -91,8 +91,9 @@ class Crossing:
 
     def _cross(self, axes: list[Axis], ways: list[Way], need: int) -> tuple[dict[Way, Ints], float]:
         """The ranges of pieces that one table leaves of each way; and the effort."""
-        if not hasattr(self._local, "sheet"):
-            self._local.sheet = new_sheet(max(_CELLS))
+        cells, rows = prod(axis.size for axis in axes), self.packed.problem.context.rows
+        if not hasattr(self._local, "sheet") or self._local.sheet.sums.shape[1] < cells:
+            self._local.sheet = new_sheet(max(cells, *_CELLS))
         ranges = [
             axis.pieces[use[side]] if side < len(use) else (WHOLE, WHOLE)
             for way in ways
@@ -102,7 +103,6 @@ class Crossing:
         nodes = np.array(ranges).reshape(len(ways), -1, 2).transpose(0, 2, 1).copy()
         chosen = np.array([axis.number for axis in axes])
         bounds = sift(self.axes, self._local.sheet, chosen, need, nodes)
-        cells, rows = prod(axis.size for axis in axes), self.packed.problem.context.rows
         left = {ways[index]: nodes[index] for index in np.flatnonzero(nodes[:, 1, 0] >= 0)}
         return left, _PER_ROW * rows + _PER_CELL * cells + _PER_BOUND * bounds + _PER_SET
 
