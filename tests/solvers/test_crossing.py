@@ -48,6 +48,7 @@ def test_what_reaches_the_need_is_left(block, monkeypatch):
     monkeypatch.setattr(sets, "MOST_STORED", [255, 4][block % 2])
     monkeypatch.setattr(axes, "RESOLUTIONS", [(64, 8), (6, 3, 2)][block // 2])
     monkeypatch.setattr(axes, "_MOST_AMOUNT", [2**16 - 1, 20][block % 2])
+    monkeypatch.setattr(crossing, "_NARROW", 1)
     monkeypatch.setattr(crossing, "_CELLS", (100, 500))
     held = ruled_out = 0
     for seed in range(12 * block, 12 * block + 12):
@@ -70,15 +71,14 @@ def test_what_reaches_the_need_is_left(block, monkeypatch):
     assert ruled_out > 100
 
 
-def test_five_tied_columns_get_their_coarsest_axes():
-    random = np.random.default_rng(0)
-    for _ in range(30):
-        shares = random.dirichlet(np.full(35, 0.6), 5)
-        frame = pd.DataFrame({f"x{n}": random.choice(35, 2000, p=p) for n, p in enumerate(shares)})
-        frame["y"] = random.random(2000) < 0.5
-        packed = pack_problem(abduce.Problem.from_table(frame, target="y", max_conditions=5).linear)
-        for own in crossing.Crossing(packed, 1).codings:
-            assert own[-1].size == min(axis.size for axis in own) <= axes.RESOLUTIONS[-1]
+def test_axes_fall_in_size_where_ties_make_fewer_bins_more():
+    counts = [122, 19, 178, 5, 12, 44, 162, 7, 64, 1, 11, 12, 18, 10, 243, 61, 86, 20, 3, 11, 197]
+    counts += [18, 31, 9, 155, 33, 19, 7, 72, 25, 22, 141, 126, 9, 32, 100]
+    cells = np.repeat([*range(35), np.nan], counts)
+    frame = pd.DataFrame({"x": cells, "y": np.arange(len(cells)) % 2})
+    linear = abduce.Problem.from_table(frame, target="y", missing_conditions=False).linear
+    [own] = crossing.Crossing(pack_problem(linear), 1).codings
+    assert [axis.size for axis in own] == [36, 19, 15, 13]
 
 
 @pytest.mark.parametrize("block", range(3))
@@ -92,6 +92,8 @@ def test_a_search_by_cross_tables_finds_the_optimum(block, monkeypatch):
     start = trees.CrossedTree.__init__
     monkeypatch.setattr(trees.CrossedTree, "__init__", alone)
     monkeypatch.setattr(axes, "RESOLUTIONS", [(64,), (4, 2), (3,)][block])
+    monkeypatch.setattr(crossing, "_NARROW", [1, 1.5, 1.5][block])
+    monkeypatch.setattr(crossing, "_MOST_VALUES", [8, 8, 2][block])
     monkeypatch.setattr(driver, "_FEWEST_TO_CROSS", 0)
     monkeypatch.setattr(driver, "least_effort", applies)
     monkeypatch.setattr(driver, "warm_start", lambda *_: None)

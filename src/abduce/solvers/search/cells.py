@@ -86,13 +86,19 @@ def _tabulate(axes: Axes, sheet: Sheet, chosen: Ints, side: int, cells: int) -> 
 
 @step
 def _accumulate(axes: Axes, sheet: Sheet, chosen: Ints, side: int, cells: int) -> None:
-    for place in range(chosen.size):
+    sums, size = sheet.sums[side], axes.size[chosen[0]]
+    for start in range(0, cells, size):
+        total = 0  # kept in a register, since each cell waits for the one before
+        for index in range(unsigned(start), unsigned(start + size)):
+            total = sums[index] = total + sums[index]
+    for place in range(1, chosen.size):
         stride = sheet.stride[place]
         block = stride * axes.size[chosen[place]]
         for start in range(0, cells, block):
-            earlier, later = sheet.sums[side, start:], sheet.sums[side, start + stride :]
-            for index in range(unsigned(block - stride)):
-                later[index] += earlier[index]
+            for row in range(start, start + block - stride, stride):
+                earlier, later = sums[row:], sums[row + stride :]
+                for index in range(unsigned(stride)):
+                    later[index] += earlier[index]
 
 
 @step

@@ -20,6 +20,9 @@ from abduce.solvers.search.cells import MOST_AXES, new_sheet, sift
 # The cells of a first table, which stays in the processor's second cache, and of a finer one for
 # what that leaves.
 _CELLS = (50_000, 600_000)
+# With less than this many times the need in positive weight, a chain is quicker in a tree.
+_NARROW = 1.5
+_MOST_VALUES = 8  # of a nominal coding, since each combination of values is bounded by itself
 _MOST_SETS = 1_000_000
 # The effort of a row, a cell and a bound, and of the rest of a set.
 _PER_ROW, _PER_CELL, _PER_BOUND, _PER_SET = 0.6, 3, 50, 250_000
@@ -43,10 +46,8 @@ def least_effort(packed: Packed) -> float:
     return binning + count * each if 0 < count <= _MOST_SETS else inf
 
 
-def _reaching(axes: list[Axis], need: int) -> list[Axis]:
-    """A coding's axes without the chains that keep too little positive weight; none if all do."""
-    chains = [chain for chain in axes[0].pieces if min(axis.most[chain] for axis in axes) >= need]
-    return [axis._replace(pieces={c: axis.pieces[c] for c in chains}) for axis in axes if chains]
+def _among(axis: Axis, chains: list[int]) -> Axis:
+    return axis._replace(pieces={chain: axis.pieces[chain] for chain in chains})
 
 
 def _fitting(codings: list[list[Axis]], cells: int) -> list[Axis]:
@@ -65,7 +66,24 @@ class Crossing:
         if "axes" not in packed.derived:
             packed.derived["axes"] = axes_of(packed, each)
         self.axes, codings = packed.derived["axes"]
-        self.codings = [own for axes in codings if (own := _reaching(axes, need))]
+        self.codings: list[list[Axis]] = []
+        self.narrow: list[int] = []
+        for axes in codings:
+            most = axes[0].most
+            wide = [chain for chain in most if most[chain] >= _NARROW * need]
+            wide = wide if len(wide) <= _MOST_VALUES else []
+            self.narrow += [chain for chain in most if chain not in wide and most[chain] >= need]
+            if wide:
+                self.codings.append([_among(axis, wide) for axis in axes])
+
+    def rest(self) -> list[Codes]:
+        """Nodes for what no set holds: the empty description, and those with a narrow chain."""
+        nodes, ranges = [self.packed.ranges[[0, 0]]], self.packed.root()
+        for chain in self.narrow:
+            nodes.append(ranges.copy())
+            nodes[-1][0, chain] += 1
+            ranges[1, chain] = ranges[0, chain]
+        return nodes
 
     def sets(self) -> list[tuple[int, ...]]:
         sizes, places = range(self.packed.criteria.limit, 0, -1), range(len(self.codings))

@@ -35,6 +35,7 @@ _PATIENCE = 30  # effort for each row and chain, before a second tree is conside
 # The ladder's share of the effort past the first so much, and each rung's share of the gap.
 _LADDER_SHARE, _LADDER_START, _RUNG = 1 / 16, 500_000_000, 0.25
 _FEWEST_TO_CROSS, _LONG_TABLE = 2**15, 2**17  # rows
+_SHORT_CHAIN = 16  # levels
 _FAINT_SIGNAL, _STRONG_SIGNAL = 0.03, 0.25  # shares of the objective's positive weight
 _FAVOUR = 6  # how many times the other's effort the more promising tree gets
 FIRST_RUNS, LATER_RUNS = 16, 40
@@ -170,10 +171,14 @@ class Search:
         """A tree from cross tables, once the first has had as much effort as they would take.
 
         On a long table of fine cuts they start sooner, the more so the weaker the signal. Their
-        coarse bins cannot tell a faint one from none.
+        coarse bins cannot tell a faint one from none. On short chains, a tree is quicker than its
+        effort says.
         """
         signal = self.least / max(self.problem.ceiling(), 1)
-        share = 2 * signal**2 if self.fine and self.problem.context.rows >= _LONG_TABLE else 1
+        context = self.problem.context
+        share = 4.0 if context.conditions < _SHORT_CHAIN * context.size else 1.0
+        if self.fine and context.rows >= _LONG_TABLE:
+            share = 2 * signal**2
         if signal <= _FAINT_SIGNAL or self.effort < share * self.cost_of_crossing:
             return None
         return CrossedTree(self.trees[0], 2 * _FAVOUR, self.least, each)

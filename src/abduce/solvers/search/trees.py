@@ -45,12 +45,9 @@ class CrossedTree(Tree):
     """Its nodes are what cross tables leave, and come a few sets of codings at a time."""
 
     def __init__(self, like: Tree, turns: float, least: int, each: Map) -> None:
-        packed = without_twins(like.explorer.packed)
-        # No set of codings holds the description without conditions.
-        pool = [(INFINITY, packed.ranges[[0, 0]])]
+        self.crossing = Crossing(without_twins(like.explorer.packed), least, each)
+        self.waiting, pool = self.crossing.sets(), [(INFINITY, n) for n in self.crossing.rest()]
         super().__init__(like.explorer, pool, like.task_effort, turns)
-        self.crossing = Crossing(packed, least, each)
-        self.waiting = self.crossing.sets()
 
     def refill(self, least: int, bound: int, each: Map) -> None:
         if len(self.pool) < TASKS:
