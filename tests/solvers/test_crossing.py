@@ -48,7 +48,7 @@ def test_what_reaches_the_need_is_left(block, monkeypatch):
     monkeypatch.setattr(sets, "MOST_STORED", [255, 4][block % 2])
     monkeypatch.setattr(axes, "RESOLUTIONS", [(64, 8), (6, 3, 2)][block // 2])
     monkeypatch.setattr(axes, "_MOST_AMOUNT", [2**16 - 1, 20][block % 2])
-    monkeypatch.setattr(crossing, "_NARROW", 1)
+    monkeypatch.setattr(crossing, "_NARROW", [1, 2][block % 2])
     monkeypatch.setattr(crossing, "_CELLS", (100, 500))
     held = ruled_out = 0
     for seed in range(12 * block, 12 * block + 12):
@@ -56,17 +56,16 @@ def test_what_reaches_the_need_is_left(block, monkeypatch):
         tables = list(scored(packed))
         best = max(int(table.max(initial=0)) for _, table in tables)
         for need in (best, best * 3 // 4):
-            sieve, left = crossing.Crossing(packed, need), {}
-            for node in (node for own in sieve.sets() for node in sieve.sift(own, need)[0]):
-                left[*np.flatnonzero(node[0] > packed.ranges[0])] = node - packed.ranges[0] - 1
+            sieve, first = crossing.Crossing(packed, need), packed.ranges[0]
+            left = [node for own in sieve.sets() for node in sieve.sift(own, need)[0]]
+            low, high = np.array(left + sieve.rest()).transpose(1, 0, 2)
             for chains, table in tables:
-                places = np.argwhere(table >= need)
-                if (node := left.get(tuple(chains))) is None:
-                    assert not len(places)
-                    ruled_out += 1
-                else:
-                    assert ((node[0, chains] <= places) & (places <= node[1, chains])).all()
-                    held += len(places)
+                cuts = np.tile(first, ((table >= need).sum(), 1))
+                cuts[:, chains] += np.argwhere(table >= need) + 1
+                within = (low <= cuts[:, None]) & (cuts[:, None] <= high)
+                assert within.all(axis=2).any(axis=1).all()
+                held += len(cuts)
+                ruled_out += not (high[:, chains] > first[chains]).all(axis=1).any()
     assert held > 100
     assert ruled_out > 100
 

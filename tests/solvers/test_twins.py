@@ -25,6 +25,10 @@ def test_which_columns_are_twins():
     frame["hidden"], frame["around"] = frame.hours.mask(minutes > 290), minutes // 30 % 4
     frame["nearly"], frame["y"] = frame.hours, random.random(900) < 0.5
     frame.loc[minutes.idxmax(), "nearly"] = 0
+    # One cell differs, where a later row has the same minutes.
+    frame["once"] = frame.hours
+    frame.loc[(minutes == 60).idxmax(), "once"] = 0
+    assert (minutes == 60).sum() > 1
     assert closed(frame) == {"hours", "charge", "left"}
     assert closed(frame, constraints=["uses(hours) >= 1"]) == {"charge", "left"}
 

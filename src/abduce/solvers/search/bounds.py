@@ -17,6 +17,7 @@ from abduce.kernels.jit import step, wide
 from abduce.packed.forms import OBJECTIVE, Forms, Side, described, dropped, weight_outside
 from abduce.packed.sets import NONE, Sets, grain, snap
 from abduce.solvers.search.node import (
+    IDLE,
     PRUNED,
     UNKNOWN,
     Node,
@@ -190,6 +191,16 @@ def _plain_slack(
 
 
 @step
+def _is_idle(sets: Sets, forms: Forms, work: Workspace, form: int) -> bool:
+    """Whether a constraint would reach its floor even if it lost all, and so can cut nothing."""
+    if form == OBJECTIVE or forms.floor[form] > 0 or forms.parts.size or forms.per_condition[form]:
+        return False
+    return bool(
+        -weight_outside(forms, forms.gain[form], work.inner, sets.table[NONE]) >= forms.floor[form]
+    )
+
+
+@step
 def shrink_ranges(
     sets: Sets, forms: Forms, work: Workspace, node: Node, opened: OpenChains, need: int
 ) -> tuple[int, float, bool]:
@@ -203,6 +214,9 @@ def shrink_ranges(
     find_inner(sets, work, node, opened.sure, start, False)
     bound, slacks, tightened = PRUNED, 1.0, False
     for form in range(work.values.size):
+        if _is_idle(sets, forms, work, form):
+            work.slack[form] = IDLE
+            continue
         slack = _plain_slack(sets, forms, work, form, node, need)
         if opened.sure < opened.total:
             slack += _shrink_optional(sets, forms, work, form, node, opened, slack)

@@ -9,7 +9,7 @@ from abduce.packed.forms import OBJECTIVE, Forms, dropped
 from abduce.packed.layout import Criteria
 from abduce.packed.sets import Sets, grain, snap
 from abduce.solvers.search.lagrangian import Shares, doubt
-from abduce.solvers.search.node import Node, Workspace
+from abduce.solvers.search.node import IDLE, Node, Workspace
 
 NO_CHAIN = -1
 # The looser half's share of the gain. A little over half gives the smallest trees.
@@ -24,8 +24,9 @@ def weigh_ranges(sets: Sets, forms: Forms, work: Workspace, node: Node, count: i
         low, high, width = node.low[chain], node.high[chain], 0.0
         if low < high:
             for form in range(work.values.size):
-                gain = dropped(sets, forms, forms.gain[form], work.outer, low, high)
-                width = max(width, gain / (work.slack[form] + 1))
+                if work.slack[form] != IDLE:
+                    gain = dropped(sets, forms, forms.gain[form], work.outer, low, high)
+                    width = max(width, gain / (work.slack[form] + 1))
         work.width[chain] = width
 
 

@@ -23,6 +23,7 @@ from abduce.problem.linear import INFINITY
 
 PRUNED = -2 * INFINITY  # the bound of a node that holds nothing of interest
 UNKNOWN = -1
+IDLE = -1  # the slack of a constraint that cannot bind in a node
 MOST_PIECES = 16
 
 
