@@ -130,7 +130,7 @@ def hard_cases(arguments, folder):
 
 
 def waits(arguments):
-    """Hard cases as whole processes, by the clock: the other's seconds, these, their ratio"""
+    """Hard cases, by the clock: the other's seconds, these, their ratio"""
     pair, commands = environments(arguments), []
     for env in pair:
         known = b"missing-conditions" in process("-m", "abduce", "solve", "--help", env=env)[0]
@@ -144,11 +144,16 @@ def waits(arguments):
                 ]
                 for _ in range(3)
             ]
-            scores = [json.loads(output).get("score", 0) for output, _, _ in runs[0]]
-            if abs(scores[0] - scores[1]) > 1e-9:
-                sys.exit(f"The versions disagree on {name}: {scores}")
+            records = [[json.loads(output) for output, _, _ in run] for run in runs]
+            if abs(records[0][0].get("score", 0) - records[0][1].get("score", 0)) > 1e-9:
+                sys.exit(f"The versions disagree on {name}: {records[0]}")
             other, own = (median(run[side][1] for run in runs) for side in (0, 1))
-            show(name, other, own, other / own)
+            show(name, "whole process", other, own, other / own)
+            if words[0] == "solve":
+                other, own = (
+                    median(r[side]["seconds"]["solve"] for r in records) for side in (0, 1)
+                )
+                show(name, "solve alone", other, own, other / own)
 
 
 def bounds(arguments):

@@ -10,7 +10,10 @@ import pytest
 from oracle import covariates, descriptions, exact, random_table
 
 import abduce
+from abduce.solvers import hull
 from abduce.solvers.control import Control
+from abduce.solvers.pipeline import optimise
+from abduce.solvers.search import driver
 
 QUALITIES = ["binomial", "shift", "size^0.3", "chi-square", "information-gain"]
 
@@ -76,6 +79,34 @@ def test_what_scouts_take_on_trust_is_proven_later(monkeypatch):
     monkeypatch.setattr("abduce.solvers.search.driver.warm_start", lambda *_: None)
     for seed in range(60, 100):
         check_weighted(seed)
+
+
+def test_a_stopped_solve_lowers_the_bound_of_its_triangle(monkeypatch):
+    for name, effort in {"_OPENING_EFFORT": 0, "_TASK_EFFORT": 80_000, "_LADDER_START": 0}.items():
+        monkeypatch.setattr(driver, name, effort)
+    monkeypatch.setattr(driver, "_LADDER_SHARE", 0.8)
+    monkeypatch.setattr(driver, "warm_start", lambda *_: None)
+    lowered = 0
+    for seed in range(15):
+        frame = random_table(np.random.default_rng(seed), rows=120, columns=7, levels=9)
+        options = {"quality": QUALITIES[seed % 5], "max_conditions": 3, "min_size": 1 + seed}
+        problem = abduce.Problem.from_table(frame[[*covariates(frame), "y"]], target="y", **options)
+        best = abduce.solve(problem).objective
+
+        def cut_short(linear, control, need):
+            flat = linear.objective.net == 0
+            return optimise(
+                linear, control if flat else replace(control, effort=400_000), need=need
+            )
+
+        with monkeypatch.context() as patch:
+            patch.setattr(hull, "optimise", cut_short)
+            patch.setattr(hull, "_SCOUTING_EFFORT", np.inf)
+            bound = abduce.solve(problem).bound
+            patch.setattr(hull._Trace, "below", lambda *_: np.inf)
+            lowered += bound < abduce.solve(problem).bound
+        assert bound >= best * (1 - 1e-9)
+    assert lowered >= 5
 
 
 def test_the_lightest_row_has_the_largest_shift(route):

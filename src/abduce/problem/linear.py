@@ -122,20 +122,23 @@ class LinearProblem:
             harmless = self.candidate(self.context.nothing()) is not None
         return self if harmless else self.non_empty()
 
+    @property
+    def least_size(self) -> int:
+        return max((row.floor for row in self.constraints if row.is_size), default=0)
+
     def implied(self, need: int) -> list[Inequality]:
         """How many positive rows it takes to reach `need`, if a floor on the size makes that more.
 
         A subgroup of at least m rows, p of them positive, scores at most a p - b (m - p). Bounds
         that take each form by itself cannot see this.
         """
-        sizes = [row.floor for row in self.constraints if row.is_size]
-        if max(sizes, default=0) < 2:
+        if (size := self.least_size) < 2:
             return []
         weights, positive = self.objective.whole, self.objective.whole > 0
         if positive.all() or not positive.any():
             return []
         a, b = int(weights.max()), -int(weights[~positive].max())
-        fewest = -(-(max(need, -self.objective.mass) + b * max(sizes)) // (a + b))
+        fewest = -(-(max(need, -self.objective.mass) + b * size) // (a + b))
         helps = fewest > max(need / a, 0) + 1
         return [Inequality(positive.astype(np.int64), fewest)] if helps else []
 

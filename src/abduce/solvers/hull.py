@@ -116,6 +116,20 @@ class _Trace:
                 point = further
         return point[0], point[1] * _LIFT
 
+    def below(
+        self, slope: Fraction, height: Fraction, left: Vertex, right: Vertex, lightest: Fraction
+    ) -> float:
+        """A bound on the quality in a triangle, once this line has cut off its tip."""
+        ends = [
+            (height - own.score + own.slope * own.weight) / (own.slope - slope)
+            for own in (left, right)
+            if own.slope != slope
+        ]
+        if len(ends) < 2 or not left.weight < ends[0] < ends[1] < right.weight:
+            return inf
+        ends[0] = min(max(ends[0], lightest), ends[1])
+        return max(self.value((weight, height + slope * weight)) for weight in ends)
+
     def around(self, top: Vertex, stratum: Stratum) -> None:
         """Trace the hull on both sides of its highest vertex."""
         triangles: list[tuple[float, int, Point, Vertex, Vertex]] = []
@@ -133,9 +147,11 @@ class _Trace:
             # Only the tip of the triangle can beat the record, so the solve looks there alone.
             start, end = self.last_below(left, apex), self.last_below(right, apex)
             slope = (end[1] - start[1]) / (end[0] - start[0])
-            vertex = self.above(stratum, slope, start[1] - slope * start[0], quiet)[0]
+            vertex, roof = self.above(stratum, slope, start[1] - slope * start[0], quiet)
             if self.stopped:
-                self.open = max(self.open, bound)
+                lightest = self.plane.lightest(stratum.problem)
+                bound = min(bound, self.below(slope, roof, left, right, lightest))
+                self.open = max(self.open, bound, *(-own[0] for own in triangles))
                 return
             if vertex is not None and left.weight < vertex.weight < right.weight:
                 add(left, vertex)

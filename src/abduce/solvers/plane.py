@@ -38,6 +38,10 @@ class Plane:
         ratios = self.scores.floats()[cases > 0] / cases[cases > 0]
         return Fraction(ratios.max()), Fraction(ratios.min())
 
+    def lightest(self, problem: LinearProblem) -> Fraction:
+        """No subgroup that meets the problem's floor on the size weighs less."""
+        return problem.least_size * int(self.cases.whole.min()) * self.cases.unit
+
     def point(self, rows: Mask) -> Point:
         if self.scores.exact and self.cases.exact:
             return self.cases.total(rows), self.scores.total(rows)
