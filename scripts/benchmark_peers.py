@@ -65,7 +65,8 @@ def start_race(path, folder, limit):
     problem = abduce.read(path, threads=1, solver="auto", **same_work)
     table, context = Path(folder, f"{path.stem}.npz"), problem.context
     ordered = [column.ordered for column in context.columns]
-    np.savez(table, codes=context.chains.codes.T, ordered=ordered, y=problem.binding.target.values)
+    positive = (problem.linear.objective.whole > 0).astype(float)
+    np.savez(table, codes=context.chains.codes.T, ordered=ordered, y=positive)
     race = Race(problem, table, abduce.solve(problem).score, limit)
     race.time_ours()
     return race

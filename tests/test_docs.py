@@ -106,3 +106,17 @@ def test_the_examples_in_help(clone, run):
 )
 def test_scripts(script, words, shown, clone):
     assert shown in python(ROOT / "scripts" / f"{script}.py", *words.split())
+
+
+def test_the_peers_get_the_table_that_abduce_solves(tmp_path):
+    code = f"""
+import sys
+from pathlib import Path
+import numpy as np
+sys.path.insert(0, {str(ROOT / "scripts")!r})
+from benchmark_peers import start_race
+race = start_race(Path({str(ROOT / "instances" / "anes1996.toml")!r}), {str(tmp_path)!r}, 1)
+table = np.load(race.table)
+print(table["codes"].shape == (len(table["y"]), len(table["ordered"])), *np.unique(table["y"]))
+"""
+    assert python("-c", code).split() == ["True", "0.0", "1.0"]
