@@ -16,12 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abduce.arrays import CodeTable, Ints, IntTable
+from abduce.kernels import bits
 from abduce.kernels.jit import kernel, step, unsigned, wide
 from abduce.kernels.structs import CStruct, Structs
 
 MOST_AXES, MOST_BINS = 5, 64
 POSITIVE, NEGATIVE, _UNKNOWN = 0, 1, -1
-CHUNK = 512  # slots; every side is a whole number of chunks
+CHUNK = 64 * bits.LANES  # the slots of a vector; every side is a whole number of them
 
 
 class Piece(CStruct):

@@ -32,6 +32,10 @@ _OPERATORS = ({EQUAL}, {ABOVE}, {AT_MOST}, {ABOVE, AT_MOST})
 Way = tuple[tuple[int, ...], ...]  # the chains in use, for each coding of a set
 
 
+def _table_effort(rows: int, cells: int, bounds: int) -> float:
+    return _PER_ROW * rows + _PER_CELL * cells + _PER_BOUND * bounds + _PER_SET
+
+
 def least_effort(packed: Packed) -> float:
     """About what the cross tables alone would take; infinite where they do not apply."""
     context, limit = packed.problem.context, packed.criteria.limit
@@ -41,7 +45,7 @@ def least_effort(packed: Packed) -> float:
     if any(set(context.chains.operator[own].tolist()) not in _OPERATORS for own in codings):
         return inf
     count = sum(comb(len(codings), size) for size in range(1, limit + 1))
-    each = _PER_ROW * context.rows + _PER_CELL * _CELLS[0] + _PER_SET
+    each = _table_effort(context.rows, _CELLS[0], 0)
     binning = _PER_BINNING * context.rows * len(codings)
     return binning + count * each if 0 < count <= _MOST_SETS else inf
 
@@ -122,7 +126,7 @@ class Crossing:
         chosen = np.array([axis.number for axis in axes])
         bounds = sift(self.axes, self._local.sheet, chosen, need, nodes)
         left = {ways[index]: nodes[index] for index in np.flatnonzero(nodes[:, 1, 0] >= 0)}
-        return left, _PER_ROW * rows + _PER_CELL * cells + _PER_BOUND * bounds + _PER_SET
+        return left, _table_effort(rows, cells, bounds)
 
     def sift(self, codings: tuple[int, ...], need: int) -> tuple[list[Codes], int]:
         """Nodes that hold all that uses just these codings and reaches `need`; and the effort."""
